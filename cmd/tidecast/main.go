@@ -1,0 +1,93 @@
+// Command tidecast forecasts Kafka streams and files. It owns flags and wiring, a file a command.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+// version is set by the release build.
+var version string
+
+// commandLine lists the commands. Each has a method Run(context.Context) error, whose context ends
+// on Ctrl-C or SIGTERM, and a method Help that gives examples.
+type commandLine struct {
+	LogFormat string           `enum:"text,json" default:"text" env:"TIDECAST_LOG_FORMAT" help:"Form of the logs on standard error: text or json."`
+	LogLevel  slog.Level       `default:"info" env:"TIDECAST_LOG_LEVEL" placeholder:"LEVEL" help:"Least level that is logged: debug, info, warn or error."`
+	Version   kong.VersionFlag `help:"Show the version."`
+}
+
+// Exit statuses, beside 0 for success.
+const (
+	exitFailure     = 1
+	exitUsage       = 2
+	exitInterrupted = 128 + int(syscall.SIGINT)
+)
+
+func main() { os.Exit(execute(os.Args[1:])) }
+
+func execute(args []string) int {
+	var cli commandLine
+	parser := kong.Must(&cli,
+		kong.Name("tidecast"),
+		kong.Description("Forecasts and anomaly scores for Kafka streams and for files."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}),
+		kong.WithHyphenPrefixedParameters(true), // --missing -200
+		kong.Vars{"version": "tidecast " + buildVersion()},
+	)
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "tidecast: %v\nTry '%s --help'.\n", err, commandOf(err))
+		return exitUsage
+	}
+	slog.SetDefault(slog.New(cli.logHandler()))
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // A second Ctrl-C ends the process at once.
+	command.BindTo(ctx, (*context.Context)(nil))
+	switch err := command.Run(); {
+	case err == nil:
+		return 0
+	case errors.Is(err, context.Canceled) && ctx.Err() != nil:
+		return exitInterrupted
+	default:
+		fmt.Fprintln(os.Stderr, "tidecast:", err)
+		return exitFailure
+	}
+}
+
+// commandOf names the command whose arguments could not be parsed.
+func commandOf(err error) string {
+	if parse, ok := errors.AsType[*kong.ParseError](err); ok && parse.Context != nil && parse.Context.Selected() != nil {
+		return parse.Context.Selected().FullPath()
+	}
+	return "tidecast"
+}
+
+func (c *commandLine) logHandler() slog.Handler {
+	options := &slog.HandlerOptions{Level: c.LogLevel}
+	if c.LogFormat == "json" {
+		return slog.NewJSONHandler(os.Stderr, options)
+	}
+	return slog.NewTextHandler(os.Stderr, options)
+}
+
+// buildVersion is the release's version, or else the one that Go derived from the repository.
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}
