@@ -1,0 +1,150 @@
+package window
+
+import "math"
+
+// An echo is an earlier stretch of the series that may repeat now. The rows of Task.Echoes are,
+// in order: cycles of the hour, cycles of the found or declared period, spells, days and weeks.
+const (
+	hourEchoes, periodEchoes, spellEchoes = 6, 6, 4
+
+	firstPeriodEcho = hourEchoes
+	firstSpellEcho  = firstPeriodEcho + periodEchoes
+	// ShortEchoes is the number of rows before the days and weeks.
+	ShortEchoes = firstSpellEcho + spellEchoes
+	// Echoes is the number of rows.
+	Echoes = ShortEchoes + len(echoDays)
+
+	// EchoTraits counts what is known of an echo: its season's skill, and whether it is only the coarse profile.
+	EchoTraits    = skillMeasures + 1
+	skillMeasures = 3
+)
+
+var echoDays = [...]int{1, 2, 3, 4, 5, 6, 8, 13, 7, 14, 21, 28}
+
+const (
+	seasonHour = iota
+	seasonPeriod
+	seasonDay
+	seasonWeek
+	clockSeasons
+)
+
+// seasonLags returns each season's length in slots, or 0.
+func (h *History) seasonLags(calendar Calendar) (lags [clockSeasons]int32) {
+	day, _ := calendar.Back(0, 1)
+	week, _ := calendar.Back(0, 7)
+	period := int(math.Round(min(calendar.Period(), Capacity)))
+	if period == 0 {
+		period = h.findPeriod(day)
+	}
+	lags[seasonPeriod], lags[seasonDay], lags[seasonWeek] = int32(period), int32(day), int32(week)
+	if day == 1 {
+		// The shortest cycle of the clock that daily readings can show is the week.
+		lags[seasonHour], lags[seasonDay] = int32(week), 0
+	} else if hour := math.Round(secondsPerHour / calendar.Step()); day > 0 && hour >= 3 {
+		lags[seasonHour] = int32(hour)
+	}
+	return lags
+}
+
+func (h *History) cutSeasons(task *Task, d *digest, calendar Calendar) {
+	period := calendar.Period()
+	if period == 0 {
+		period = float64(d.lags[seasonPeriod])
+	}
+	task.EchoTraits = [EchoTraits][Echoes]float32{}
+	for i := range hourEchoes {
+		h.cutEcho(task, i, float64(d.lags[seasonHour]), i+1)
+		task.rate(i, d.skill[seasonHour])
+	}
+	for i := range periodEchoes {
+		h.cutEcho(task, firstPeriodEcho+i, period, i+1)
+		task.rate(firstPeriodEcho+i, d.skill[seasonPeriod])
+	}
+	var coarseSkill [clockSeasons]float32
+	if p := h.profile; p != nil {
+		coarseSkill[seasonDay], coarseSkill[seasonWeek] = logRatio(p.DayMiss, p.LevelMiss), logRatio(p.WeekMiss, p.LevelMiss)
+	}
+	for i, days := range echoDays {
+		echo, season, stride := ShortEchoes+i, seasonDay, 1
+		if days%7 == 0 {
+			season, stride = seasonWeek, 7
+		}
+		if d.lags[season] == 0 {
+			mask(task.echo(echo))
+			continue
+		}
+		task.rate(echo, d.skill[season])
+		if h.cutDays(task, echo, days, stride, calendar) {
+			task.EchoTraits[0][echo], task.EchoTraits[skillMeasures][echo] = coarseSkill[season], 1
+		}
+	}
+}
+
+func (t *Task) echo(row int) []float32 {
+	width := Support + t.Count
+	return t.Echoes[row*width : (row+1)*width]
+}
+
+func (t *Task) rate(echo int, skill [skillMeasures]float32) {
+	for measure, value := range skill {
+		t.EchoTraits[measure][echo] = value
+	}
+}
+
+// cutEcho fills a row with the values the given number of periods earlier. A step so far ahead that
+// this would still be in the future goes back by further whole periods.
+func (h *History) cutEcho(task *Task, echo int, period float64, cycles int) {
+	row := task.echo(echo)
+	if period < 1 || period*float64(cycles) >= float64(len(h.ring)+MaxHorizon) {
+		mask(row)
+		return
+	}
+	lagOf := func(cycles int) int { return int(period*float64(cycles) + 0.5) }
+	h.read(row[:Support], h.end-Support-lagOf(cycles))
+	for ahead, rest := task.First, row[Support:]; len(rest) > 0; {
+		lag := lagOf(cycles)
+		if run := min(lag-ahead+1, len(rest)); run > 0 {
+			h.read(rest[:run], h.end-1+ahead-lag)
+			ahead, rest = ahead+run, rest[run:]
+		}
+		cycles++
+	}
+}
+
+// cutDays is cutEcho by the local clock, going further back stride days at a time. It reports
+// whether the echo lies beyond the ring and comes from the coarse profile.
+func (h *History) cutDays(task *Task, echo, days, stride int, calendar Calendar) (coarse bool) {
+	row := task.echo(echo)
+	lag, _ := calendar.Back(0, days)
+	coarse = h.profile != nil && days <= 7 && lag+Support > Capacity
+	if !coarse && lag >= len(h.ring)+MaxHorizon {
+		mask(row)
+		return false
+	}
+	fill := func(rest []float32, slot int) {
+		for back := days; len(rest) > 0; {
+			lag, run := calendar.Back(slot, back)
+			if lag <= 0 {
+				mask(rest)
+				return
+			}
+			if slot > lag {
+				back += stride
+				continue
+			}
+			run = min(run, lag-slot+1, len(rest))
+			if !coarse {
+				h.read(rest[:run], h.end-1+slot-lag)
+			} else if phase := calendar.WeekPhase(slot - lag); math.IsNaN(phase) {
+				mask(rest[:run])
+			} else {
+				h.profile.read(rest[:run], phase, calendar.Step())
+			}
+			slot, rest = slot+run, rest[run:]
+		}
+	}
+	fill(row[:Support], 1-Support)
+	fill(row[Support:], task.First)
+	return coarse
+}
