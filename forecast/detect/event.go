@@ -65,6 +65,8 @@ type Event struct {
 	Kind   Kind
 	// Start is when the incident began, and Time when this event happened; both in event time.
 	Start, Time time.Time
+	// Step is the series' step, by which an event may trail the clock and still be news.
+	Step time.Duration
 	// Peak is the strangest reading so far. Only anomalies have one.
 	Peak Peak
 	// Crossing is what a forecast alert foresees.
