@@ -1,8 +1,11 @@
 package window
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 	_ "time/tzdata" // Zones must resolve in a container that has no zone files.
 )
@@ -24,33 +27,76 @@ type Options struct {
 
 // Rules are Options checked and made ready for use. They are safe to share between goroutines.
 type Rules struct {
-	options Options
-	zone    *time.Location
+	options  Options
+	missing  float64 // NaN, which equals nothing, if no code is declared
+	location *time.Location
+	zone     zone
+	holidays holidays
+	hours    schedule  // when readings are accepted; nil for always
+	open     *openTime // the axis that slots are laid along; nil for plain time
 }
 
 // Compile checks the options. An error names the setting, its value and what would be accepted.
 func (o Options) Compile() (*Rules, error) {
-	zone, err := time.LoadLocation(o.Timezone)
-	if err != nil {
+	if err := o.check(); err != nil {
+		return nil, err
+	}
+	location, err := time.LoadLocation(o.Timezone)
+	if err != nil || location == time.Local { // The host's zone would make output differ between hosts.
 		return nil, fmt.Errorf("timezone %q is unknown: want an IANA name such as Europe/Paris", o.Timezone)
 	}
-	return &Rules{options: o, zone: zone}, nil
+	r := &Rules{options: o, missing: orElse(o.Missing, math.NaN()), location: location, zone: newZone(location)}
+	if r.holidays, err = parseHolidays(o.Holidays); err != nil {
+		return nil, err
+	}
+	if o.Hours != "" {
+		if r.hours, err = parseSchedule(o.Hours); err != nil {
+			return nil, fmt.Errorf("hours %q: %w", o.Hours, err)
+		}
+		r.open = newOpenTime(r.hours.inWholeSteps(o.Step.Seconds()), &r.zone, &r.holidays)
+	}
+	return r, nil
+}
+
+func (o Options) check() error {
+	floor, ceiling := o.bounds()
+	switch {
+	case o.Step != 0 && o.Step < time.Microsecond:
+		return fmt.Errorf("step %v is too short: want a duration with a unit, from 1us up, such as \"1m\"", o.Step)
+	case o.Aggregate != "" && !slices.Contains(aggregates, o.Aggregate):
+		return fmt.Errorf("aggregate %q is unknown: want last, mean, sum, min or max", o.Aggregate)
+	case o.Aggregate != "" && o.Step == 0:
+		return errors.New(`aggregate needs a step, the length of a bucket, such as "1m"`)
+	case o.Period != 0 && o.Period < 2*cmp.Or(o.Step, time.Microsecond):
+		return fmt.Errorf("period %v is too short: want at least two steps", o.Period)
+	case o.Hours != "" && o.Step.Seconds() > day:
+		return fmt.Errorf("hours cannot apply to a step of %v: want a step of at most 24h", o.Step)
+	case o.CounterWrap < 0 || !finite(o.CounterWrap):
+		return fmt.Errorf("counter_wrap %v is invalid: want a positive number, such as 4294967296", o.CounterWrap)
+	case !(floor < ceiling):
+		return fmt.Errorf("floor %v and ceiling %v leave no room: want numbers, with the floor lower", floor, ceiling)
+	}
+	return nil
+}
+
+func (o Options) bounds() (floor, ceiling float64) {
+	return orElse(o.Floor, math.Inf(-1)), orElse(o.Ceiling, math.Inf(1))
+}
+
+func orElse(value *float64, fallback float64) float64 {
+	if value == nil {
+		return fallback
+	}
+	return *value
 }
 
 // Zone is the zone of the local clock.
-func (r *Rules) Zone() *time.Location { return r.zone }
+func (r *Rules) Zone() *time.Location { return r.location }
 
 // Bounds are the floor and the ceiling for forecasts, infinite where none is declared.
-func (r *Rules) Bounds() (floor, ceiling float64) {
-	floor, ceiling = math.Inf(-1), math.Inf(1)
-	if r.options.Floor != nil {
-		floor = *r.options.Floor
-	}
-	if r.options.Ceiling != nil {
-		ceiling = *r.options.Ceiling
-	}
-	return floor, ceiling
-}
+func (r *Rules) Bounds() (floor, ceiling float64) { return r.options.bounds() }
 
-// OpenSeconds is the active time between two instants, negative if to comes first.
-func (r *Rules) OpenSeconds(from, to time.Time) float64 { return to.Sub(from).Seconds() }
+// present reports whether a value is a measurement.
+func (r *Rules) present(value float64) bool { return finite(value) && value != r.missing }
+
+func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

@@ -1,8 +1,6 @@
 package window
 
 import (
-	"encoding/binary"
-	"errors"
 	"math"
 	"time"
 )
@@ -19,113 +17,160 @@ import (
 //		series.Cut(after, 1, horizon)
 //	}
 type Series struct {
-	rules   *Rules
-	history History
+	rules *Rules
+
+	// A reading passes through these in turn; the last two are nil until needed.
+	clock   clock
+	counter *counter
+	bucket  *bucket
+
+	cadence cadence
+	points  int
 	last    time.Time
-	step    float64
-	gap     int
+	closes  bool     // whether points have been stamped at a session's close
+	rates   bool     // whether the points are a counter's rates
+	early   []sample // the first points, kept until the step is settled
+	placed  placement
+
+	history History
+	seasons seasons
+}
+
+// placement is what Place leaves for Take.
+type placement struct {
+	gap   float64
+	slots int
+	phase phase
 }
 
 // NewSeries returns an empty series.
 func NewSeries(rules *Rules) *Series {
-	return &Series{rules: rules, step: rules.options.Step.Seconds()}
+	s := &Series{rules: rules}
+	if step := rules.options.Step; step > 0 {
+		s.cadence.grid = grid{step.Seconds(), true}
+	}
+	s.setCalendar()
+	return s
 }
+
+// The years that a reading may be stamped with, which leave forecasts room within RFC 3339.
+const (
+	earliestStamp = -1969 * year
+	latestStamp   = 7030 * year
+)
 
 // Offer appends to points what the reading yields: usually one point, none while it is held or its
 // bucket is open, and more when it settles earlier ones. Each kept point must go through Place and
 // Take, in order, before the next Offer or the reuse of the reading's covariates.
 func (s *Series) Offer(points []Point, r *Reading) []Point {
-	point := Point{Time: r.Time, Value: r.Value, covariates: r.Covariates}
-	if math.IsNaN(r.Value) || math.IsInf(r.Value, 0) {
-		point.Drop = DropMissing
-	} else if s.Count() > 0 && r.Time.Before(s.last) {
-		point.Drop = DropLate
+	switch at := unix(r.Time); {
+	case !s.rules.present(r.Value):
+		return append(points, dropped(r, DropMissing))
+	case at < earliestStamp || at > latestStamp:
+		return append(points, dropped(r, DropClock))
+	case !s.rules.isOpen(at) && !s.rules.atClose(r.Time):
+		return append(points, dropped(r, DropClosed))
 	}
-	return append(points, point)
+	if rates := s.rules.options.Counter || r.Counter; rates != s.rates {
+		// Totals and rates cannot share a history.
+		*s = *NewSeries(s.rules)
+		s.rates = rates
+	}
+	return s.admit(points, r)
+}
+
+// Flush appends what the end of a file settles: a reading held for its leap in time is kept, and a
+// suspect counter total is dropped. An open bucket stays open, since it may be incomplete.
+func (s *Series) Flush(points []Point) []Point {
+	if held := s.clock.held; held != nil {
+		s.clock.held = nil
+		points = s.confirm(points, held)
+	}
+	return s.counter.abandon(points)
 }
 
 // Place finds the point's slot and says how many steps ahead of the newest point it lies, from 1 to
 // MaxHorizon. If it adds NoteRegrid to the point, predictions made earlier are for another step.
 func (s *Series) Place(p *Point) (steps int) {
-	s.gap = 1
-	if elapsed := p.Time.Sub(s.last).Seconds(); s.Count() > 0 && elapsed > 0 {
-		if s.step == 0 {
-			s.step = elapsed
-		}
-		s.gap = max(1, int(math.Round(elapsed/s.step)))
+	c := &s.cadence
+	if s.points == 0 || p.Time.Before(s.last) {
+		s.placed = placement{gap: c.step, slots: 1}
+		return 1
 	}
-	if s.gap > 1 {
+	gap := s.rules.OpenSeconds(s.last, p.Time)
+	switch {
+	case s.rules.options.Step > 0:
+		c.record(gap)
+	case gap > 0 || p.Value != s.newest() || !c.regular: // A mere copy says nothing about cadence.
+		if s.adopt(c.observe(gap)) {
+			p.Notes.add(NoteRegrid)
+		}
+	}
+	s.placed = placement{gap: gap, phase: c.phase}
+	s.placed.slots = s.placed.phase.slots(c.grid, gap)
+	steps = s.placed.slots
+	switch {
+	case gap == 0 || steps == 0:
+		p.Notes.add(NoteRepeat)
+	case !c.regular:
+		steps = int(min(math.RoundToEven(gap/c.step), MaxHorizon))
+	case steps > 1:
 		p.Notes.add(NoteGap)
 	}
-	return min(s.gap, MaxHorizon)
+	if c.regular && steps > 0 && c.step < day && deviation(gap/c.step) > 0.01 {
+		p.Notes.add(NoteJitter)
+	}
+	return min(max(steps, 1), MaxHorizon)
 }
 
 // Take adds the point that was just placed to the history.
 func (s *Series) Take(p *Point) {
-	s.last = p.Time
-	s.history.Append(p.Value, s.gap, (*calendar)(s))
+	if s.rules.options.Step == 0 && s.cadence.seen < memory && s.points < 4*memory {
+		s.early = append(s.early, sample{s.placed.gap, p.Value})
+	} else {
+		s.early = nil
+	}
+	s.points++
+	s.last, s.cadence.phase = p.Time, s.placed.phase
+	s.closes = s.closes || s.rules.atClose(p.Time)
+	s.setCalendar()
+	s.history.Append(p.Value, s.placed.slots, &s.seasons)
+}
+
+// newest is the last point's value while the series is young, and NaN afterwards.
+func (s *Series) newest() float64 {
+	if len(s.early) == 0 {
+		return math.NaN()
+	}
+	return s.early[len(s.early)-1].value
+}
+
+// onSettledGrid reports whether the series is known to have one reading for each of its times.
+func (s *Series) onSettledGrid() bool {
+	c, o := &s.cadence, &s.rules.options
+	return o.Aggregate == "" && c.regular && c.step >= 0.1 && (o.Step > 0 || c.seen >= 4)
 }
 
 // Cut fills a task for count steps, the first of them first steps after the newest point.
-func (s *Series) Cut(task *Task, first, count int) { s.history.Cut(task, first, count, (*calendar)(s)) }
+func (s *Series) Cut(task *Task, first, count int) {
+	s.history.Cut(task, first, count, &s.seasons)
+}
 
 // Count is the number of points taken.
-func (s *Series) Count() int { return int(s.history.Count()) }
+func (s *Series) Count() int { return s.points }
 
 // Last is the time of the newest point.
 func (s *Series) Last() time.Time { return s.last }
 
 // Step is the step in seconds: for an irregular series its recent median gap, and 0 while unknown.
-func (s *Series) Step() float64 { return s.step }
+// A month counts as a twelfth of 365.2425 days.
+func (s *Series) Step() float64 { return s.cadence.step }
 
-// TimeAt is the time that a step stands for: 1 is a forecast's start, 0 the newest slot, and -1 the
-// one before. For an irregular series it is an estimate.
-func (s *Series) TimeAt(steps int) time.Time {
-	return s.last.Add(time.Duration(float64(steps) * s.step * 1e9))
-}
-
-// Even reports whether the next count steps lie exactly Step apart. Months, closed hours and local
-// days across a clock change do not, and a forecast must then list each TimeAt.
-func (s *Series) Even(count int) bool { return true }
+// Regular reports whether the series lies on a grid.
+func (s *Series) Regular() bool { return s.cadence.regular }
 
 // At is the value back slots before the newest, or NaN if there is none.
 func (s *Series) At(back int) float64 { return s.history.At(back) }
 
 // Len is the number of slots that At reaches.
 func (s *Series) Len() int { return s.history.Len() }
-
-// AppendBinary appends a snapshot, to be taken between readings.
-func (s *Series) AppendBinary(b []byte) ([]byte, error) {
-	b, _ = binary.Append(b, binary.LittleEndian, [3]uint64{uint64(s.last.Unix()), uint64(s.last.Nanosecond()), math.Float64bits(s.step)})
-	return s.history.AppendBinary(b)
-}
-
-// UnmarshalBinary restores a snapshot into a series from NewSeries, whose rules may have changed since.
-func (s *Series) UnmarshalBinary(b []byte) error {
-	var head [3]uint64
-	n, err := binary.Decode(b, binary.LittleEndian, &head)
-	if err != nil {
-		return errors.New("series snapshot is cut short")
-	}
-	s.last, s.step = time.Unix(int64(head[0]), int64(head[1])).UTC(), math.Float64frombits(head[2])
-	return s.history.UnmarshalBinary(b[n:])
-}
-
-type calendar Series
-
-func (c *calendar) Step() float64   { return c.step }
-func (c *calendar) Period() float64 { return 0 }
-func (c *calendar) Back(_, days int) (lag, run int) {
-	if c.step < 1 || c.step > 86400 {
-		return 0, math.MaxInt32
-	}
-	return int(math.Round(float64(days) * 86400 / c.step)), math.MaxInt32
-}
-
-func (c *calendar) WeekPhase(slot int) float64 {
-	if c.step < 1 || c.step > 86400 {
-		return math.NaN()
-	}
-	weeks := (float64(c.last.Unix()) + float64(slot)*c.step) / (7 * 86400)
-	return weeks - math.Floor(weeks)
-}

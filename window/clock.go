@@ -1,0 +1,137 @@
+package window
+
+import (
+	"slices"
+	"time"
+)
+
+const (
+	// A gap is a leap, which the next reading must confirm, if it exceeds all three of these.
+	leapSeconds = 30 * minute
+	leapSteps   = 48
+	leapRatio   = 8 // times the longest recent gap
+
+	// A run of late readings that outlasts the readings since the last leap, within these limits,
+	// is taken for a clock that was set back.
+	minLateRun, maxLateRun = 3, 256
+)
+
+// clock guards a series against late readings and wrong device clocks.
+type clock struct {
+	started       bool
+	first, newest time.Time
+	value         float64 // at newest
+
+	// The series saw nothing between the ends of its last leap.
+	leapFrom, leapTo time.Time
+	sinceLeap        int
+
+	lateRun    int // consecutive late readings, each after the one before
+	lateNewest time.Time
+
+	held *Reading
+}
+
+// admit passes a reading on to the counter and the bucket if its time is in order.
+func (s *Series) admit(points []Point, r *Reading) []Point {
+	c := &s.clock
+	if held := c.held; held != nil && r.Time.After(c.newest) {
+		c.held = nil
+		if between(r.Time, held.Time) > between(c.newest, r.Time) {
+			points = append(points, dropped(held, DropClock))
+		} else {
+			points = s.confirm(points, held)
+			if r.Time.Equal(held.Time) && r.Value == held.Value || r.Time.Before(held.Time) {
+				return s.admit(points, r)
+			}
+			return s.accept(points, r, 0)
+		}
+	}
+	switch {
+	case !c.started:
+		*c = clock{started: true, first: r.Time, leapFrom: r.Time, leapTo: r.Time}
+	case r.Time.Before(c.newest):
+		return s.admitLate(points, r)
+	case r.Time.Equal(c.newest) && r.Value == c.value && s.onSettledGrid():
+		return append(points, dropped(r, DropDuplicate))
+	case s.isLeap(r.Time):
+		c.held = r.clone()
+		return points
+	}
+	return s.accept(points, r, 0)
+}
+
+func (s *Series) isLeap(t time.Time) bool {
+	if between(s.clock.newest, t) <= leapSeconds || s.cadence.step == 0 {
+		return false
+	}
+	gap := s.rules.OpenSeconds(s.clock.newest, t)
+	return gap > max(leapSeconds, leapSteps*s.cadence.step) && gap > leapRatio*s.cadence.longest()
+}
+
+func (s *Series) confirm(points []Point, held *Reading) []Point {
+	c := &s.clock
+	c.leapFrom, c.leapTo, c.sinceLeap = c.newest, held.Time, 0
+	return s.accept(points, held, 0)
+}
+
+func (s *Series) accept(points []Point, r *Reading, notes Notes) []Point {
+	c := &s.clock
+	c.newest, c.value, c.lateRun = r.Time, r.Value, 0
+	c.sinceLeap++
+	point := Point{Time: r.Time, Value: r.Value, Notes: notes, covariates: r.Covariates}
+	if s.rates {
+		return s.count(points, point, r.CounterStart)
+	}
+	return s.collect(points, point, 1)
+}
+
+func (s *Series) admitLate(points []Point, r *Reading) []Point {
+	if !s.rates && s.bucket.takesLate(s.rules, r) {
+		s.bucket.add(r.Value, 1)
+		return points
+	}
+	c := &s.clock
+	if !c.wasSetBack(r.Time) {
+		return append(points, dropped(r, DropLate))
+	}
+	if c.held != nil {
+		points = append(points, dropped(c.held, DropClock))
+	}
+	points = s.closeBucket(s.counter.abandon(points))
+	s.counter = nil
+	if r.Time.Before(c.first) {
+		c.first = r.Time
+	}
+	c.held, c.leapFrom, c.leapTo, c.sinceLeap = nil, r.Time, r.Time, 0
+	return s.accept(points, r, 1<<NoteClockSet)
+}
+
+// wasSetBack counts a late reading, and reports whether the series should follow it. Only times
+// that the series has not been through qualify, so that data sent twice is never learnt twice.
+func (c *clock) wasSetBack(t time.Time) bool {
+	lateness := between(t, c.newest)
+	unseen := t.Before(c.first) || t.After(c.leapFrom) && t.Before(c.leapTo)
+	if !unseen || lateness < day {
+		return false
+	}
+	if t.Before(c.lateNewest) {
+		c.lateRun = 0
+	}
+	c.lateRun, c.lateNewest = c.lateRun+1, t
+	return c.lateRun >= minLateRun && (c.lateRun > min(c.sinceLeap, maxLateRun) || lateness > 5*year)
+}
+
+func (r *Reading) clone() *Reading {
+	return &Reading{Time: r.Time, Value: r.Value, CounterStart: r.CounterStart, Covariates: cloneCovariates(r.Covariates)}
+}
+
+func cloneCovariates(covariates []Covariate) []Covariate {
+	out := slices.Clone(covariates)
+	for i := range out {
+		out[i].Ahead = slices.Clone(out[i].Ahead)
+	}
+	return out
+}
+
+func dropped(r *Reading, why Drop) Point { return Point{Time: r.Time, Value: r.Value, Drop: why} }
