@@ -2,8 +2,8 @@ package window
 
 import "math"
 
-// sample is a value and the active seconds since the one before.
-type sample struct{ gap, value float64 }
+// spaced is a value and the active seconds since the one before.
+type spaced struct{ gap, value float64 }
 
 // adopt moves the series to a grid, and reports whether slots changed their meaning.
 func (s *Series) adopt(next grid) (regridded bool) {
@@ -32,20 +32,20 @@ func (s *Series) adopt(next grid) (regridded bool) {
 }
 
 // samples reads the history back, oldest first.
-func (s *Series) samples(step float64) []sample {
-	samples := make([]sample, 0, s.Len())
+func (s *Series) samples(step float64) []spaced {
+	samples := make([]spaced, 0, s.Len())
 	var gap float64
 	for back := s.Len() - 1; back >= 0; back-- {
 		gap += step
 		if value := s.At(back); !math.IsNaN(value) {
-			samples, gap = append(samples, sample{gap, value}), 0
+			samples, gap = append(samples, spaced{gap, value}), 0
 		}
 	}
 	return samples
 }
 
 // relay rebuilds the history on the present grid from samples that end at the newest point.
-func (s *Series) relay(samples []sample) {
+func (s *Series) relay(samples []spaced) {
 	c := &s.cadence
 	s.history.Reset()
 	c.phase = phase{}

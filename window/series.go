@@ -29,7 +29,7 @@ type Series struct {
 	last    time.Time
 	closes  bool     // whether points have been stamped at a session's close
 	rates   bool     // whether the points are a counter's rates
-	early   []sample // the first points, kept until the step is settled
+	early   []spaced // the first points, kept until the step is settled
 	placed  placement
 
 	history History
@@ -126,7 +126,7 @@ func (s *Series) Place(p *Point) (steps int) {
 // Take adds the point that was just placed to the history.
 func (s *Series) Take(p *Point) {
 	if s.rules.options.Step == 0 && s.cadence.seen < memory && s.points < 4*memory {
-		s.early = append(s.early, sample{s.placed.gap, p.Value})
+		s.early = append(s.early, spaced{s.placed.gap, p.Value})
 	} else {
 		s.early = nil
 	}

@@ -74,7 +74,7 @@ func (s *Series) code(c *coder) {
 	c.count(&s.points)
 	c.time(&s.last)
 	c.flag(&s.closes, &s.rates)
-	list(c, &s.early, func(one *sample, c *coder) {
+	list(c, &s.early, func(one *spaced, c *coder) {
 		c.within(0, maxSeconds, &one.gap)
 		c.number(&one.value)
 	})
