@@ -53,11 +53,19 @@ func (h *History) At(back int) float64 {
 }
 
 // Append puts a finite value gap slots after the newest one. The calendar counts from the new slot.
+// With a gap of 0 the value replaces the newest.
 func (h *History) Append(value float64, gap int, calendar Calendar) {
 	if h.readings == 0 {
 		h.anchor, gap = value, 1
 	}
 	h.keepPrecision(value)
+	if gap == 0 {
+		h.ring[(h.end-1)%Capacity], h.newest = h.offset(value), value
+		if h.digest.end == h.end || h.period.end == h.end {
+			h.digest, h.period = digest{}, foundPeriod{}
+		}
+		return
+	}
 	for skipped := range min(gap, Capacity+1) - 1 {
 		h.push(missing, skipped+1-gap, calendar)
 	}
