@@ -21,8 +21,8 @@ var (
 	returnReadings uint16 = 1000
 )
 
-// bandLevel is the lower quantile of the band that events report.
-const bandLevel = 0.005
+// bandScore is the normal score that bounds the 99% band which events report.
+const bandScore = 2.5758293035489004
 
 type stage uint8
 
@@ -121,9 +121,9 @@ func increment(n uint16) uint16 { return min(n, math.MaxUint16-1) + 1 }
 
 func (a *anomaly) notePeak(r *Reading, predicted Prediction, found *finding) {
 	// A slow change is measured from where the series should be, which the prediction has left.
-	shift := found.expected - predicted.Quantile(0.5)
+	shift := found.expected - predicted.Value(0)
 	a.PeakTime, a.PeakValue, a.PeakExpected = instantOf(r.Time), r.Value, found.expected
-	a.PeakLow, a.PeakHigh = predicted.Quantile(bandLevel)+shift, predicted.Quantile(1-bandLevel)+shift
+	a.PeakLow, a.PeakHigh = predicted.Value(-bandScore)+shift, predicted.Value(bandScore)+shift
 	a.Strength = float32(min(found.strength, math.MaxFloat32))
 }
 

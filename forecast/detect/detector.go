@@ -15,9 +15,9 @@ import "time"
 
 // Prediction is the distribution that was predicted for a reading before it was seen.
 type Prediction interface {
-	Quantile(level float64) float64
-	// Latent is the normal score of a value: Φ⁻¹(CDF(value)).
+	// Latent is the normal score of a value, Φ⁻¹(CDF(value)), and Value is its inverse.
 	Latent(value float64) float64
+	Value(z float64) float64
 }
 
 // Reading is one point of a series.
@@ -91,7 +91,7 @@ func (d *Detector) score(r *Reading, steps float64, predicted Prediction, seen *
 	if d.mature == nil {
 		d.mature = new(mature)
 	}
-	expected, z := predicted.Quantile(0.5), clamp(predicted.Latent(r.Value), maxLatent)
+	expected, z := predicted.Value(0), clamp(predicted.Latent(r.Value), maxLatent)
 	d.mature.Scorer.see(r, steps, expected, z, seen)
 	return Verdict{P: d.mature.Calibration.p(z), Score: scoreOf(seen.strength), Expected: expected}
 }

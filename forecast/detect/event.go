@@ -3,6 +3,7 @@ package detect
 import (
 	"fmt"
 	"hash/fnv"
+	"strings"
 	"time"
 )
 
@@ -35,16 +36,23 @@ var kindNames = [kinds]string{
 // String is the kind's name in messages.
 func (k Kind) String() string { return kindNames[k] }
 
+// The families of kinds.
+const (
+	AnomalyType  = "anomaly"
+	ForecastType = "forecast"
+	SilenceType  = "silence"
+)
+
 // Type is the family of a kind: anomaly, forecast or silence. An incident's kind may be revised as
 // it unfolds, but its type never is.
 func (k Kind) Type() string {
 	switch {
 	case k >= Silence:
-		return "silence"
+		return SilenceType
 	case k >= WillExceed:
-		return "forecast"
+		return ForecastType
 	default:
-		return "anomaly"
+		return AnomalyType
 	}
 }
 
@@ -100,3 +108,21 @@ func (e *Event) ID() string {
 	_, _ = fmt.Fprintf(hash, "%d %d %d %s", family, e.Start.Unix(), e.Start.Nanosecond(), e.Series)
 	return fmt.Sprintf("%016x", hash.Sum64())
 }
+
+// Summary says what happened in one line, for a person.
+func (e *Event) Summary() string {
+	switch p, c := &e.Peak, &e.Crossing; e.Kind {
+	case Silence, PartitionSilence:
+		return fmt.Sprintf("%s: no readings since %s", e.Series, e.Start.UTC().Format(time.RFC3339))
+	case WillExceed, WillFallBelow:
+		return fmt.Sprintf("%s: %s %.6g by about %s, with probability %.2f",
+			e.Series, e.Kind.words(), c.Threshold, c.At.UTC().Format(time.RFC3339), c.Probability)
+	case Stuck:
+		return fmt.Sprintf("%s: stuck at %.6g", e.Series, p.Value)
+	default:
+		return fmt.Sprintf("%s: %s, %.6g where %.6g (%.6g to %.6g) was expected",
+			e.Series, e.Kind.words(), p.Value, p.Expected, p.Low, p.High)
+	}
+}
+
+func (k Kind) words() string { return strings.ReplaceAll(k.String(), "_", " ") }
