@@ -27,20 +27,20 @@ const (
 // Settings say what raises an alert. They never change a reading's p or score.
 // Start from Defaults, and Validate before use.
 type Settings struct {
-	Sensitivity          int           `toml:"sensitivity"`
-	Direction            Direction     `toml:"direction"`
-	MinDeviation         float64       `toml:"min_deviation"`
-	MinRelativeDeviation float64       `toml:"min_relative_deviation"`
-	MinDuration          time.Duration `toml:"min_duration"`
+	Sensitivity          int           `toml:"sensitivity" placeholder:"1-5" help:"How readily to alert, from 1 (fewest alerts) to 5 (most). 3 unless given."`
+	Direction            Direction     `toml:"direction" placeholder:"SIDE" help:"Alert on departures up, down or both. Both unless given."`
+	MinDeviation         float64       `toml:"min_deviation" placeholder:"VALUE" help:"Alert only this far from the expected value, in the units of the series."`
+	MinRelativeDeviation float64       `toml:"min_relative_deviation" placeholder:"SHARE" help:"Alert only this far from the expected value, as a share of it, such as 0.2."`
+	MinDuration          time.Duration `toml:"min_duration" placeholder:"DURATION" help:"Alert only once an anomaly has lasted this long."`
 
 	// AlertAbove and AlertBelow raise a forecast alert when the series will cross them within the
 	// horizon with a probability above AlertProbability.
-	AlertAbove       *float64 `toml:"alert_above"`
-	AlertBelow       *float64 `toml:"alert_below"`
-	AlertProbability float64  `toml:"alert_probability"`
+	AlertAbove       *float64 `toml:"alert_above" placeholder:"VALUE" help:"Alert when the forecast is likely to rise above this."`
+	AlertBelow       *float64 `toml:"alert_below" placeholder:"VALUE" help:"Alert when the forecast is likely to fall below this."`
+	AlertProbability float64  `toml:"alert_probability" placeholder:"P" help:"How likely a crossing must be to alert. 0.8 unless given."`
 
 	// SilentSteps is how many of its own steps a series may miss before it is silent; 0 for any number.
-	SilentSteps int `toml:"silent_steps"`
+	SilentSteps int `toml:"silent_steps" kong:"-"`
 }
 
 // Defaults returns the settings of a stream that states none.
