@@ -1,0 +1,148 @@
+package forecast
+
+import (
+	"strings"
+	"sync"
+	"time"
+
+	"tidecast/window"
+)
+
+// Mode says how much is done for a reading.
+type Mode uint8
+
+const (
+	// Publish gives the reading's messages and events.
+	Publish Mode = iota
+	// Recover leaves the series exactly as Publish would, and gives the same events but no messages.
+	// It is for readings whose messages went out before a restart.
+	Recover
+	// Absorb only adds the reading to the history, without running the model. Later forecasts are
+	// the same as after Publish; later anomaly scores are not.
+	Absorb
+)
+
+// Input is a reading on its way into an engine.
+type Input struct {
+	window.Reading
+	Origin Origin
+	Mode   Mode
+}
+
+// Engine is a set of series. Its methods may be called from any goroutine, and take turns.
+type Engine struct {
+	mu     sync.Mutex
+	stream *Stream
+	source string
+	byName map[string]*series
+	all    []*series
+	clock  eventClock
+	swept  float64 // the event time of the last search for idle series
+	batch  batch
+}
+
+// NewEngine returns an engine with no series. Its messages' ids begin with source.
+func NewEngine(stream *Stream, source string) *Engine {
+	return &Engine{stream: stream, source: source, byName: map[string]*series{}}
+}
+
+// Process takes in readings, using all cores, and replaces the contents of out with the result.
+// It skips a reading that a restored snapshot already holds.
+func (e *Engine) Process(inputs []Input, out *Output) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	out.reset()
+	for len(inputs) > 0 {
+		n := e.route(inputs, out)
+		e.batch.run(e, inputs[:n], out)
+		inputs = inputs[n:]
+	}
+	e.evictIdle(out)
+}
+
+// route finds each input's series, and returns how many inputs it got through. It stops early when
+// a series must make room before its own readings in the batch have been processed.
+func (e *Engine) route(inputs []Input, out *Output) int {
+	var s *series
+	for i := range inputs {
+		in := &inputs[i]
+		if s == nil || s.name != in.Series {
+			s = e.byName[in.Series]
+		}
+		if s == nil {
+			var wait bool
+			if s, wait = e.admit(in, out); wait {
+				return i
+			}
+		}
+		if s == nil || s.restored && in.Origin.Compare(s.origin) <= 0 {
+			continue
+		}
+		if !s.changed {
+			out.Changed = append(out.Changed, Change{s.name, in.Origin})
+		}
+		s.origin, s.seen = in.Origin, unixSeconds(in.Time)
+		s.changed, s.restored, s.missedSweeps = true, false, 0
+		e.clock.vote(s)
+		e.batch.add(s, i)
+	}
+	return len(inputs)
+}
+
+// admit starts the input's series, or returns nil if it is excluded or there is no room.
+func (e *Engine) admit(in *Input, out *Output) (s *series, wait bool) {
+	counted := 1
+	if in.Mode == Recover {
+		counted = 0
+	}
+	if !e.stream.Selects(in.Series) {
+		out.Excluded += counted
+		return nil, false
+	}
+	if limit := e.stream.settings.MaxSeries; limit > 0 && len(e.all) >= limit {
+		victim := e.leastMissed(in)
+		if victim == nil {
+			out.Refused += counted
+			return nil, false
+		}
+		if victim.queued > 0 {
+			return nil, true
+		}
+		e.evict(victim, out)
+	}
+	s = &series{name: strings.Clone(in.Series), window: window.NewSeries(e.stream.rules), born: unixSeconds(in.Time)}
+	e.insert(s)
+	return s, false
+}
+
+func (e *Engine) insert(s *series) {
+	s.position = len(e.all)
+	e.all = append(e.all, s)
+	e.byName[s.name] = s
+}
+
+// Use changes to another stream, and so to its model, between two batches. Series keep their
+// history, their incidents and their settings about time, which only a restore changes.
+func (e *Engine) Use(stream *Stream) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.stream = stream
+	for _, s := range e.all {
+		s.primed = false
+	}
+}
+
+// Len is the number of series.
+func (e *Engine) Len() int {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return len(e.all)
+}
+
+// Now is the engine's event time: the middle one of the times that its series last reported. It is
+// zero until two series have reported, and may fall back after a spell of wrong clocks.
+func (e *Engine) Now() time.Time {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.clock.time()
+}

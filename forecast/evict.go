@@ -1,0 +1,86 @@
+package forecast
+
+import (
+	"hash/crc32"
+	"slices"
+)
+
+const (
+	// sweepsToEvict is how many searches for idle series fit into Settings.EvictAfter. A series must
+	// miss them all, so that one leap of event time, as after a long outage, evicts nothing.
+	sweepsToEvict = 8
+	// idleSteps is how many of its own steps a series may always miss, so that monthly ones stay.
+	idleSteps = 10
+	// candidates is how many series are considered when one must make room.
+	candidates = 32
+)
+
+// evictIdle forgets the series that have not reported for Settings.EvictAfter.
+func (e *Engine) evictIdle(out *Output) {
+	after, now := e.stream.settings.EvictAfter.Seconds(), e.clock.now
+	if after == 0 || !e.clock.known {
+		return
+	}
+	if now < e.swept-after {
+		e.swept = now // The last sweep went by wrong clocks.
+	}
+	if now < e.swept+after/sweepsToEvict {
+		return
+	}
+	e.swept = now
+	for _, s := range slices.Backward(e.all) {
+		s.missedSweeps = min(s.missedSweeps, sweepsToEvict) + 1
+		silence := now - s.seen
+		// A series last seen far in the future would otherwise stay for good.
+		if s.missedSweeps > sweepsToEvict && max(silence, -silence) > max(after, idleSteps*s.window.Step()) {
+			e.evict(s, out)
+		}
+	}
+}
+
+// leastMissed picks the series that gives way to a newcomer, or nil if none should. A series may go
+// once it has been silent for twice as long as it lived: an id seen once as soon as time moves on, a
+// steady series practically never. The search starts where the newcomer's name points, since with
+// strictly the oldest going first, a stream over its cap would never keep a series for two readings.
+func (e *Engine) leastMissed(newcomer *Input) *series {
+	var victim *series
+	start := uint64(crc32.ChecksumIEEE([]byte(newcomer.Series))) + uint64(e.clock.round)
+	for i := range uint64(min(candidates, len(e.all))) {
+		s := e.all[(start+i)%uint64(len(e.all))]
+		now, lived := e.clock.now, s.lived()
+		if lived == 0 {
+			now = unixSeconds(newcomer.Time) // With so little to lose, one series' word will do.
+		}
+		if now-s.seen <= 2*lived {
+			continue
+		}
+		if victim == nil || lived < victim.lived() || lived == victim.lived() && s.queued < victim.queued {
+			victim = s
+		}
+	}
+	return victim
+}
+
+// Evict forgets a series, and replaces the contents of out with the closing of its incidents.
+func (e *Engine) Evict(name string, out *Output) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	out.reset()
+	if s := e.byName[name]; s != nil {
+		e.evict(s, out)
+	}
+}
+
+func (e *Engine) evict(s *series, out *Output) {
+	out.Events = s.detector.Close(s.name, out.Events)
+	out.Evicted = append(out.Evicted, Change{s.name, s.origin})
+	e.remove(s)
+}
+
+func (e *Engine) remove(s *series) {
+	last := len(e.all) - 1
+	e.all[last].position = s.position
+	e.all[s.position], e.all[last] = e.all[last], nil
+	e.all = e.all[:last]
+	delete(e.byName, s.name)
+}
