@@ -97,9 +97,9 @@ func sortedSet[T int | float64](values []T) []T {
 	return slices.Compact(slices.Sorted(slices.Values(values)))
 }
 
-// anyOf matches the names that any of the patterns matches whole. It is nil for no patterns.
+// AnyOf matches the names that any of the patterns matches whole. It is nil for no patterns.
 // Only * is special, since the names of labelled series are full of braces, dots and slashes.
-func anyOf(patterns []string) (*regexp.Regexp, error) {
+func AnyOf(patterns []string) (*regexp.Regexp, error) {
 	if len(patterns) == 0 {
 		return nil, nil
 	}

@@ -50,6 +50,16 @@ func (s *series) summary(incidents int) Summary {
 	}
 }
 
+// OpenIncidents lists the open incidents of all series, in no order.
+func (e *Engine) OpenIncidents() (open []detect.Event) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, s := range e.all {
+		open = s.detector.Incidents(s.name, open)
+	}
+	return open
+}
+
 // View is a copy of all that is worth showing of one series.
 type View struct {
 	Summary

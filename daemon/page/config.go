@@ -12,7 +12,11 @@ import (
 // DefaultListen is on loopback, where no token is needed.
 const DefaultListen = "127.0.0.1:9464"
 
-const minTokenLength = 16
+const (
+	minTokenLength     = 16
+	defaultExportLimit = 100
+	maxExportLimit     = 1000
+)
 
 // Config is the [http] block of the daemon's configuration.
 type Config struct {
@@ -24,6 +28,10 @@ type Config struct {
 	Public bool `toml:"public"`
 	// Advertise is the URL at which people and other instances reach this one.
 	Advertise string `toml:"advertise"`
+	// Export chooses, by patterns of names, the series whose bands and scores go into /metrics.
+	Export []string `toml:"export"`
+	// ExportLimit caps their number; 0 stands for the default.
+	ExportLimit int `toml:"export_limit"`
 }
 
 // Validate refuses a configuration that would publish the series by accident.
@@ -40,6 +48,8 @@ func (c *Config) Validate() error {
 	case c.Token == "" && !c.Public && !isLoopback(host):
 		return fmt.Errorf("http.listen: other machines can reach %q; set http.token, "+
 			"or http.public = true to let them read every series", c.Listen)
+	case c.ExportLimit < 0 || c.ExportLimit > maxExportLimit:
+		return fmt.Errorf("http.export_limit is %d: want 1 to %d series; the output topic has them all", c.ExportLimit, maxExportLimit)
 	case c.Advertise != "" && !isWebURL(c.Advertise):
 		return errors.New(`http.advertise: give a URL without credentials, such as "http://tidecast-0.example:9464"`)
 	}

@@ -13,7 +13,7 @@ import (
 func (s *Server) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
-		case s.config.Token != "" && !equalSecrets(presentedToken(r), s.config.Token):
+		case s.config.Token != "" && !s.knowsToken(r):
 			w.Header().Set("WWW-Authenticate", `Basic realm="tidecast", charset="UTF-8"`)
 			http.Error(w, "give http.token as a bearer token, or as the password with any user name", http.StatusUnauthorized)
 		case s.config.Token == "" && !s.config.Public && !isLoopback((&url.URL{Host: r.Host}).Hostname()):
@@ -22,6 +22,14 @@ func (s *Server) guard(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 		}
 	})
+}
+
+func (s *Server) knowsToken(r *http.Request) bool {
+	if r.URL.Path == holdsPath {
+		query := r.URL.Query()
+		return equalSecrets(query.Get("proof"), s.proof(query))
+	}
+	return equalSecrets(presentedToken(r), s.config.Token)
 }
 
 // presentedToken accepts basic authentication too, because browsers prompt for it and remember it.

@@ -3,8 +3,11 @@
 package page
 
 import (
+	"cmp"
 	"context"
+	"embed"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"net"
 	"net/http"
@@ -12,16 +15,23 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"golang.org/x/sync/semaphore"
 
 	"tidecast/daemon/metrics"
+	"tidecast/forecast"
 )
 
 const (
 	readTimeout    = 10 * time.Second
+	answerTimeout  = 10 * time.Second
 	writeTimeout   = 30 * time.Second
 	idleTimeout    = 2 * time.Minute
 	maxHeaderBytes = 32 << 10
+	maxScrapes     = 8
 )
+
+//go:embed static
+var static embed.FS
 
 // Source is what the server reads from the daemon. Its methods are called concurrently.
 type Source interface {
@@ -31,16 +41,8 @@ type Source interface {
 	Partitions() []metrics.Partition
 	// Peers lists the other members of the consumer group.
 	Peers(ctx context.Context) ([]Peer, error)
-}
-
-// Peer is another instance in the same consumer group.
-type Peer struct {
-	// Name identifies the instance to an operator.
-	Name string `json:"name"`
-	// URL is the instance's http.advertise, if it has one.
-	URL string `json:"url,omitempty"`
-	// Partitions are those that it owns, by topic.
-	Partitions map[string][]int `json:"partitions"`
+	// Visit calls fn, in turn, with the engine of each partition that has been restored.
+	Visit(ctx context.Context, fn func(stream string, partition int, engine *forecast.Engine)) error
 }
 
 // Server serves one daemon's page, API, metrics and health checks.
@@ -49,6 +51,8 @@ type Server struct {
 	source   Source
 	listener net.Listener
 	http     http.Server
+	turn     *semaphore.Weighted
+	journal  journal
 }
 
 // Listen binds the configured address, so that a taken port fails the start. Serve releases it.
@@ -56,11 +60,18 @@ func Listen(ctx context.Context, config Config, source Source, registry *prometh
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", config.Listen)
+	s := &Server{config: config, source: source, turn: semaphore.NewWeighted(1)}
+	chosen, err := forecast.AnyOf(config.Export)
+	if err != nil {
+		return nil, fmt.Errorf("http.export: %w", err)
+	}
+	if chosen != nil {
+		registry.MustRegister(&exporter{s, chosen, cmp.Or(config.ExportLimit, defaultExportLimit)})
+	}
+	s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", config.Listen)
 	if err != nil {
 		return nil, fmt.Errorf("http.listen: %w", err)
 	}
-	s := &Server{config: config, source: source, listener: listener}
 	s.http = http.Server{
 		Handler:        s.routes(registry),
 		ReadTimeout:    readTimeout,
@@ -87,7 +98,17 @@ func (s *Server) Serve(ctx context.Context) error {
 
 func (s *Server) routes(registry *prometheus.Registry) http.Handler {
 	guarded := http.NewServeMux()
-	guarded.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
+	guarded.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{
+		ErrorHandling: promhttp.ContinueOnError, MaxRequestsInFlight: maxScrapes,
+	}))
+	guarded.Handle("GET /api/v1/status", endpoint(s.status))
+	guarded.Handle("GET /api/v1/series", endpoint(s.list))
+	guarded.Handle("GET /api/v1/forecast", endpoint(s.detail))
+	guarded.Handle("GET /api/v1/incidents", endpoint(s.incidents))
+	guarded.Handle("GET /api/v1/peers", endpoint(s.listPeers))
+	guarded.HandleFunc("GET "+holdsPath, s.serveHolds)
+	files, _ := fs.Sub(static, "static") // It fails only for a malformed name.
+	guarded.Handle("GET /", http.FileServerFS(files))
 
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
