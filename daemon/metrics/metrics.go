@@ -11,6 +11,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"tidecast/sink/alertmanager"
 )
 
 const streamLabel = "stream"
@@ -23,7 +25,6 @@ type Metrics struct {
 	registry    prometheus.Registerer
 	partitions  *partitionCollector
 	kafkaErrors *prometheus.CounterVec
-	pages       *prometheus.CounterVec
 }
 
 // Operation is a kind of request to Kafka.
@@ -36,16 +37,6 @@ const (
 	Commit  Operation = "commit"
 	Join    Operation = "join"
 	Admin   Operation = "admin"
-)
-
-// Outcome is what became of an alert meant for Alertmanager.
-type Outcome string
-
-// The outcomes of a notification.
-const (
-	Sent    Outcome = "sent"
-	Failed  Outcome = "failed"
-	Dropped Outcome = "dropped"
 )
 
 // New registers the daemon's metrics, and the Go runtime's. Each scrape calls partitions, which
@@ -68,16 +59,9 @@ func New(registry prometheus.Registerer, version string, partitions func() []Par
 			Name: "tidecast_kafka_errors_total",
 			Help: "Failed requests to Kafka, by operation.",
 		}, []string{"operation"}),
-		pages: factory.NewCounterVec(prometheus.CounterOpts{
-			Name: "tidecast_alertmanager_alerts_total",
-			Help: "Alerts meant for Alertmanager, by outcome.",
-		}, []string{"outcome"}),
 	}
 	for _, operation := range []Operation{Fetch, Produce, Commit, Join, Admin} {
 		m.KafkaErrors(operation)
-	}
-	for _, outcome := range []Outcome{Sent, Failed, Dropped} {
-		m.Notifications(outcome)
 	}
 	registry.MustRegister(m.partitions, collectors.NewGoCollector(),
 		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
@@ -89,7 +73,19 @@ func (m *Metrics) KafkaErrors(operation Operation) prometheus.Counter {
 	return m.kafkaErrors.WithLabelValues(string(operation))
 }
 
-// Notifications counts the alerts for Alertmanager that had one outcome.
-func (m *Metrics) Notifications(outcome Outcome) prometheus.Counter {
-	return m.pages.WithLabelValues(string(outcome))
+// CountNotifications has each scrape report what became of the alerts meant for Alertmanager.
+// It must be called at most once.
+func (m *Metrics) CountNotifications(stats func() alertmanager.Stats) {
+	for outcome, count := range map[string]func() uint64{
+		"sent":    func() uint64 { return stats().Sent },
+		"failed":  func() uint64 { return stats().Failures },
+		"stale":   func() uint64 { return stats().Stale },
+		"dropped": func() uint64 { return stats().Dropped },
+	} {
+		promauto.With(m.registry).NewCounterFunc(prometheus.CounterOpts{
+			Name:        "tidecast_alertmanager_alerts_total",
+			Help:        "Alerts meant for Alertmanager, by outcome.",
+			ConstLabels: prometheus.Labels{"outcome": outcome},
+		}, func() float64 { return float64(count()) })
+	}
 }

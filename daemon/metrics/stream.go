@@ -3,6 +3,8 @@ package metrics
 import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"tidecast/window"
 )
 
 // Stream holds the metrics of one [[stream]] block. Each field's help, below, says what it counts.
@@ -19,8 +21,8 @@ type Stream struct {
 	// The model's live quality: coverage is InBand/Scored, and loss over naive is Loss/NaiveLoss.
 	Scored, InBand, Loss, NaiveLoss prometheus.Counter
 
-	drops *prometheus.CounterVec
-	model *prometheus.GaugeVec
+	drops, adjusted *prometheus.CounterVec
+	model           *prometheus.GaugeVec
 }
 
 // Stream registers the metrics of the stream called name, with a zero for each of dropReasons.
@@ -55,14 +57,18 @@ func (m *Metrics) Stream(name, model string, dropReasons []string) *Stream {
 		Scored: counter("tidecast_scored_readings_total", "Readings scored under a prediction made before them."),
 		InBand: counter("tidecast_in_band_readings_total", "Scored readings inside the prediction's 80% band."),
 		Loss: counter("tidecast_model_loss_total",
-			"Summed error of the predicted median, in units of each series' usual change."),
+			"Summed error of the predicted median, in widths of the 80% band."),
 		NaiveLoss: counter("tidecast_naive_loss_total",
-			"Summed error of repeating the previous reading, in units of each series' usual change."),
+			"Summed error of repeating the previous reading, in widths of the 80% band."),
 
 		drops: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "tidecast_dropped_total",
 			Help: "Records and readings that were not used, by reason.",
 		}, []string{"reason"}),
+		adjusted: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "tidecast_adjusted_readings_total",
+			Help: "Readings that were kept under a policy about time or counters, by policy.",
+		}, []string{"policy"}),
 		model: factory.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "tidecast_model_info",
 			Help: "Always 1; the label names the model in use.",
@@ -71,6 +77,9 @@ func (m *Metrics) Stream(name, model string, dropReasons []string) *Stream {
 	for _, reason := range dropReasons {
 		s.Dropped(reason)
 	}
+	for note := range window.NoteKinds {
+		s.Adjusted(note.String())
+	}
 	s.SetModel(model)
 	m.partitions.addStream(name)
 	return s
@@ -78,6 +87,11 @@ func (m *Metrics) Stream(name, model string, dropReasons []string) *Stream {
 
 // Dropped counts what was dropped for reason, which must come from a fixed list.
 func (s *Stream) Dropped(reason string) prometheus.Counter { return s.drops.WithLabelValues(reason) }
+
+// Adjusted counts the readings that went through the policy of a [window.Note].
+func (s *Stream) Adjusted(policy string) prometheus.Counter {
+	return s.adjusted.WithLabelValues(policy)
+}
 
 // SetModel records the model that now serves the stream.
 func (s *Stream) SetModel(name string) {

@@ -48,9 +48,9 @@ groups:
           summary: Over 5% of the records of {{ $labels.stream }} cannot be read. Run `tidecast check`.
 
       - alert: TidecastDroppingReadings
-        # Filtering is what the configuration asks for.
+        # Not counting what the configuration asks to leave out.
         expr: |
-          rate(tidecast_dropped_total{reason!="filtered"}[10m])
+          rate(tidecast_dropped_total{reason!~"excluded|filtered|closed"}[10m])
           > ignoring (reason) group_left 0.1 * rate(tidecast_readings_total[10m])
         for: 30m
         labels: {severity: warning}

@@ -85,7 +85,7 @@ tests:
       - {series: 'tidecast_readings_total{stream="good"}', values: 0+100x40}
       - {series: 'tidecast_dropped_total{stream="bad", reason="late"}', values: 0+20x40}
       - {series: 'tidecast_dropped_total{stream="good", reason="late"}', values: 0+5x40}
-      - {series: 'tidecast_dropped_total{stream="good", reason="filtered"}', values: 0+900x40}
+      - {series: 'tidecast_dropped_total{stream="good", reason="excluded"}', values: 0+900x40}
     promql_expr_test:
       - {expr: *firing, eval_time: 35m, exp_samples: [{labels: '{alertname="TidecastDroppingReadings", stream="bad"}', value: 1}]}
 
