@@ -1,0 +1,61 @@
+// Package gp is exact Gaussian process regression on the tensor tape, one problem in each lane.
+// It knows nothing of kernels: callers hand it covariances.
+package gp
+
+import (
+	"math"
+
+	"tidecast/models/tensor"
+)
+
+// Posterior is a zero-mean process conditioned on n observations.
+type Posterior[T tensor.Float] struct {
+	tape *tensor.Tape[T]
+	// factor is L, with L·Lᵀ the observations' covariance, and whitened is L⁻¹·y.
+	factor, whitened tensor.Tensor
+}
+
+// Condition takes the n × n covariance of the observations, noise included, and their values less
+// the prior mean, as a column.
+func Condition[T tensor.Float](t *tensor.Tape[T], covariance, residuals tensor.Tensor) Posterior[T] {
+	factor := t.Cholesky(covariance)
+	return Posterior[T]{t, factor, t.Solve(factor, residuals)}
+}
+
+// LogLikelihood returns the log density of the observations: −½·|L⁻¹y|² − Σ log Lᵢᵢ − (n/2)·log 2π.
+func (p Posterior[T]) LogLikelihood() tensor.Tensor {
+	t := p.tape
+	return t.SumDown(t.Sub(StandardLogDensity(t, p.whitened), t.Log(p.factor.Diagonal())))
+}
+
+// StandardLogDensity returns the log density of the standard normal distribution at z.
+func StandardLogDensity[T tensor.Float](t *tensor.Tape[T], z tensor.Tensor) tensor.Tensor {
+	return t.Affine(t.Mul(z, z), -0.5, T(-math.Log(2*math.Pi)/2))
+}
+
+// Prediction is a posterior at q query points.
+type Prediction[T tensor.Float] struct {
+	tape *tensor.Tape[T]
+	// Mean is a row, to be added to the prior mean.
+	Mean tensor.Tensor
+	// projected is L⁻¹ times the cross-covariance.
+	projected tensor.Tensor
+}
+
+// Predict takes the n × q covariance between the observations and the query points.
+func (p Posterior[T]) Predict(cross tensor.Tensor) Prediction[T] {
+	projected := p.tape.Solve(p.factor, cross)
+	return Prediction[T]{p.tape, p.tape.MatMul(p.whitened.T(), projected), projected}
+}
+
+// Variance returns what the observations leave of the query points' prior variances, a row.
+func (p Prediction[T]) Variance(prior tensor.Tensor) tensor.Tensor {
+	t := p.tape
+	mark := t.Mark()
+	return t.Keep(mark, t.AtLeast(t.Sub(prior, t.SumDown(t.Mul(p.projected, p.projected))), 0))
+}
+
+// Covariance returns what the observations leave of the query points' q × q prior covariance.
+func (p Prediction[T]) Covariance(prior tensor.Tensor) tensor.Tensor {
+	return p.tape.Sub(prior, p.tape.MatMul(p.projected.T(), p.projected))
+}

@@ -1,0 +1,113 @@
+package vector
+
+import "math"
+
+// Op is a function of up to three numbers a, b and c.
+type Op uint8
+
+// The operations of Apply.
+const (
+	Copy      Op = iota // a
+	Add                 // a + b
+	Sub                 // a − b
+	Mul                 // a·b
+	Div                 // a / b
+	MulAdd              // a·b + c
+	Distance            // |a − b|
+	Clamp               // a, but at least b and at most c
+	IfGreater           // c if a > b, else 0; so 0 if a is NaN
+	Sqrt                // √a
+	Exp                 // eᵃ, for |a| ≤ 80 in float32
+	Log                 // log a, for a normal and positive
+	Softsign            // a / √(1 + a²)
+	Asinh               // log(a + √(1 + a²))
+	opCount
+)
+
+// Apply sets each cell of dst to op of the same cells of a, b and c. Cells are visited one at a
+// time, so a dst that repeats cells and is also an input accumulates.
+func Apply[T Float](op Op, data []T, shape Shape, dst, a, b, c View) {
+	rows, cols := shape.Rows, shape.Cols
+	if rows == 0 || cols == 0 {
+		return
+	}
+	// The inner loop should be long, and should not wait on its own last store.
+	if cols == 1 || dst.Col == 0 && dst.Row != 0 && rows > 1 {
+		rows, cols = cols, rows
+		dst, a, b, c = dst.Transposed(), a.Transposed(), b.Transposed(), c.Transposed()
+	}
+	if kernel := active.apply[op]; kernel != nil && suits[T](shape.Lanes) {
+		kernel(address(data, dst.At), address(data, a.At), address(data, b.At), address(data, c.At),
+			dst.Col*float32Size, a.Col*float32Size, b.Col*float32Size, c.Col*float32Size,
+			dst.skip(cols), a.skip(cols), b.skip(cols), c.skip(cols), rows, cols)
+		return
+	}
+	run := shape.Lanes
+	if dst.Col == run && a.Col == run && b.Col == run && c.Col == run {
+		run, cols = run*cols, 1
+	}
+	for i := range rows {
+		for j := range cols {
+			applyRun(op, data[dst.cell(i, j):][:run], data[a.cell(i, j):], data[b.cell(i, j):], data[c.cell(i, j):])
+		}
+	}
+}
+
+func (v View) cell(i, j int) int { return v.At + i*v.Row + j*v.Col }
+
+// skip is the distance in bytes from the end of a row to the start of the next.
+func (v View) skip(cols int) int { return (v.Row - cols*v.Col) * float32Size }
+
+func applyRun[T Float](op Op, dst, a, b, c []T) { //nolint:gocyclo,cyclop,funlen,gocognit // One plain loop for each operation.
+	a, b, c = a[:len(dst)], b[:len(dst)], c[:len(dst)]
+	switch op {
+	case Copy:
+		copy(dst, a)
+	case Add:
+		for i := range dst {
+			dst[i] = a[i] + b[i]
+		}
+	case Sub:
+		for i := range dst {
+			dst[i] = a[i] - b[i]
+		}
+	case Mul:
+		for i := range dst {
+			dst[i] = a[i] * b[i]
+		}
+	case Div:
+		for i := range dst {
+			dst[i] = a[i] / b[i]
+		}
+	case MulAdd:
+		for i := range dst {
+			dst[i] = a[i]*b[i] + c[i]
+		}
+	case Distance:
+		for i := range dst {
+			dst[i] = T(math.Abs(float64(a[i] - b[i])))
+		}
+	case Clamp:
+		for i := range dst {
+			dst[i] = min(max(a[i], b[i]), c[i])
+		}
+	case IfGreater:
+		for i, value := range c {
+			if !(a[i] > b[i]) {
+				value = 0
+			}
+			dst[i] = value
+		}
+	case Softsign:
+		for i, x := range a {
+			dst[i] = x / T(math.Sqrt(float64(1+x*x)))
+		}
+	default:
+		function := libraryFunctions[op]
+		for i, x := range a {
+			dst[i] = T(function(float64(x)))
+		}
+	}
+}
+
+var libraryFunctions = [opCount]func(float64) float64{Sqrt: math.Sqrt, Exp: math.Exp, Log: math.Log, Asinh: math.Asinh}
