@@ -51,9 +51,9 @@ func Dial(config Config, topics ...string) (*Client, error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
-	tlsConfig, err := config.TLS.load()
+	tlsConfig, err := config.TLS.Load()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("kafka.%w", err)
 	}
 	mechanism, err := config.SASL.load()
 	if err != nil {

@@ -35,9 +35,10 @@ type TLS struct {
 
 // SASL is on when Mechanism is set.
 type SASL struct {
-	Mechanism    string `toml:"mechanism"`
-	Username     string `toml:"username"`
-	Password     string `toml:"password"`
+	Mechanism string `toml:"mechanism"`
+	Username  string `toml:"username"`
+	Password  string `toml:"password"`
+	// PasswordFile is read into Password by the configuration's loader.
 	PasswordFile string `toml:"password_file"`
 }
 
@@ -57,7 +58,8 @@ func (c *Config) Validate() error {
 	return nil
 }
 
-func (t TLS) load() (*tls.Config, error) {
+// Load reads the files. It returns nil if TLS is off.
+func (t TLS) Load() (*tls.Config, error) {
 	if t == (TLS{}) {
 		return nil, nil
 	}
@@ -65,11 +67,11 @@ func (t TLS) load() (*tls.Config, error) {
 	if t.CAFile != "" {
 		pem, err := os.ReadFile(t.CAFile)
 		if err != nil {
-			return nil, fmt.Errorf("kafka.tls.ca_file: %w", err)
+			return nil, fmt.Errorf("tls.ca_file: %w", err)
 		}
 		config.RootCAs = x509.NewCertPool()
 		if !config.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("kafka.tls.ca_file: %s holds no PEM certificate", t.CAFile)
+			return nil, fmt.Errorf("tls.ca_file: %s holds no PEM certificate", t.CAFile)
 		}
 	}
 	if t.CertFile != "" {
@@ -85,7 +87,7 @@ func (t TLS) load() (*tls.Config, error) {
 func (t TLS) certificate(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
 	pair, err := tls.LoadX509KeyPair(t.CertFile, t.KeyFile)
 	if err != nil {
-		return nil, fmt.Errorf("kafka.tls.cert_file and key_file: %w", err)
+		return nil, fmt.Errorf("tls.cert_file and key_file: %w", err)
 	}
 	return &pair, nil
 }
@@ -93,13 +95,6 @@ func (t TLS) certificate(*tls.CertificateRequestInfo) (*tls.Certificate, error) 
 func (s SASL) load() (sasl.Mechanism, error) {
 	if s == (SASL{}) {
 		return nil, nil
-	}
-	if s.PasswordFile != "" {
-		content, err := os.ReadFile(s.PasswordFile)
-		if err != nil {
-			return nil, fmt.Errorf("kafka.sasl.password_file: %w", err)
-		}
-		s.Password = strings.TrimRight(string(content), "\r\n")
 	}
 	if s.Username == "" || s.Password == "" {
 		return nil, errors.New("kafka.sasl needs a username, and a password_file or TIDECAST_KAFKA_SASL_PASSWORD")
