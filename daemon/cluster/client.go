@@ -8,13 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"net"
 	"strings"
 	"time"
 
 	"github.com/segmentio/kafka-go"
-	"golang.org/x/time/rate"
 
 	"tidecast/ingest/consume"
 	"tidecast/sink/produce"
@@ -36,13 +34,10 @@ const (
 type Client struct {
 	// Patience is how long an operation is tried again; 0 is until its context ends.
 	Patience time.Duration
-	// Log hears of the failures that are being tried again, at most every few seconds.
-	Log *slog.Logger
 
 	api       *kafka.Client
 	transport *kafka.Transport
 	brokers   []string
-	warnings  rate.Sometimes
 }
 
 // Dial prepares a client with a Patience that suits a command; connections are made when needed.
@@ -70,11 +65,9 @@ func Dial(config Config, topics ...string) (*Client, error) {
 	}
 	return &Client{
 		Patience:  10 * time.Second,
-		Log:       slog.New(slog.DiscardHandler),
 		api:       &kafka.Client{Addr: kafka.TCP(config.Brokers...), Transport: transport, Timeout: requestTimeout},
 		transport: transport,
 		brokers:   config.Brokers,
-		warnings:  rate.Sometimes{Interval: 10 * time.Second},
 	}, nil
 }
 
@@ -117,11 +110,8 @@ func (c *Client) Retry(ctx context.Context, operation func() error) error {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if err = c.explain(err); !passing(err) || c.Patience > 0 && time.Since(began) > c.Patience {
+		if err = c.Explain(err); !Passing(err) || c.Patience > 0 && time.Since(began) > c.Patience {
 			return err
-		}
-		if backoff >= time.Second { // Leaders move all the time; that is no news.
-			c.warnings.Do(func() { c.Log.Warn("Kafka request failed; trying again", "error", err) })
 		}
 		select {
 		case <-time.After(backoff):
@@ -131,8 +121,8 @@ func (c *Client) Retry(ctx context.Context, operation func() error) error {
 	}
 }
 
-// passing reports whether an error may go away with nobody's help.
-func passing(err error) bool {
+// Passing reports whether an error may go away with nobody's help.
+func Passing(err error) bool {
 	if code, ok := errors.AsType[kafka.Error](err); ok {
 		return code.Temporary() || code == kafka.BrokerNotAvailable || code == kafka.ReplicaNotAvailable || code == kafka.Unknown
 	}
@@ -140,8 +130,8 @@ func passing(err error) bool {
 	return !untrusted && !errors.Is(err, consume.ErrUnreadable)
 }
 
-// explain adds the next step to the errors whose own text gives none.
-func (c *Client) explain(err error) error {
+// Explain adds the next step to the errors whose own text gives none.
+func (c *Client) Explain(err error) error {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, network := errors.AsType[*net.OpError](err)
 	switch {

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,17 +37,11 @@ func (c *Client) Describe(ctx context.Context, name string) (topic consume.Topic
 // Offsets returns the offset of a partition's oldest record and the one that its next record will get.
 func (c *Client) Offsets(ctx context.Context, topic string, partition int) (first, end int64, err error) {
 	err = c.Retry(ctx, func() error {
-		response, err := c.api.ListOffsets(ctx, &kafka.ListOffsetsRequest{
-			Topics: map[string][]kafka.OffsetRequest{topic: {kafka.FirstOffsetOf(partition), kafka.LastOffsetOf(partition)}},
-		})
-		if err == nil {
-			found := response.Topics[topic][0]
-			first, end, err = found.FirstOffset, found.LastOffset, found.Error
+		found, err := c.listOffsets(ctx, topic, kafka.ReadUncommitted, kafka.FirstOffsetOf(partition), kafka.LastOffsetOf(partition))
+		for _, offsets := range found {
+			first, end = offsets.FirstOffset, offsets.LastOffset
 		}
-		if err != nil {
-			return fmt.Errorf("list the offsets of %s/%d: %w", topic, partition, err)
-		}
-		return nil
+		return err
 	})
 	return first, end, err
 }
@@ -84,7 +79,6 @@ func (c *Client) Ensure(ctx context.Context, spec TopicSpec) (consume.Topic, err
 	if err != nil {
 		return topic, fmt.Errorf("create topic %q: %w; to create it yourself: %s", spec.Name, err, c.command(request))
 	}
-	c.Log.Info("created topic", "topic", spec.Name, "partitions", topic.Partitions, "replicas", spec.Replicas)
 	return topic, nil
 }
 
@@ -133,4 +127,38 @@ func (c *Client) Setting(ctx context.Context, topic, name string) (value string,
 		return nil
 	})
 	return value, err
+}
+
+// Ends returns, for each of a topic's first partitions, the offset up to which it can be read.
+func (c *Client) Ends(ctx context.Context, topic string, partitions int) ([]int64, error) {
+	requests := make([]kafka.OffsetRequest, partitions)
+	for partition := range requests {
+		requests[partition] = kafka.LastOffsetOf(partition)
+	}
+	ends := make([]int64, partitions)
+	err := c.Retry(ctx, func() error {
+		found, err := c.listOffsets(ctx, topic, kafka.ReadCommitted, requests...)
+		for _, offsets := range found {
+			ends[offsets.Partition] = offsets.LastOffset
+		}
+		return err
+	})
+	return ends, err
+}
+
+func (c *Client) listOffsets(ctx context.Context, topic string, isolation kafka.IsolationLevel, requests ...kafka.OffsetRequest) (
+	[]kafka.PartitionOffsets, error,
+) {
+	response, err := c.api.ListOffsets(ctx, &kafka.ListOffsetsRequest{
+		Topics: map[string][]kafka.OffsetRequest{topic: requests}, IsolationLevel: isolation,
+	})
+	if err == nil {
+		for _, offsets := range response.Topics[topic] {
+			err = cmp.Or(err, offsets.Error)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("list the offsets of topic %q: %w", topic, err)
+	}
+	return response.Topics[topic], nil
 }

@@ -13,6 +13,7 @@ import (
 	"tidecast/daemon/page"
 	"tidecast/forecast"
 	"tidecast/ingest"
+	"tidecast/sink/alertmanager"
 )
 
 // Config is the whole configuration. Load it, or start from [Default] and [NewStream].
@@ -23,6 +24,7 @@ type Config struct {
 	State          State          `toml:"state"`
 	SchemaRegistry SchemaRegistry `toml:"schema_registry"`
 	HTTP           HTTP           `toml:"http"`
+	Alertmanager   Alertmanager   `toml:"alertmanager"`
 }
 
 // Connection is the part of [Kafka] that reaches the brokers.
@@ -49,6 +51,8 @@ type Stream struct {
 	Start string `toml:"start"`
 	// Repartition is nil to follow the format, and to check that other input is keyed by series.
 	Repartition *bool `toml:"repartition"`
+	// SilentAfter is how long a partition may receive nothing before that is an incident; 0 for ever.
+	SilentAfter time.Duration `toml:"silent_after"`
 
 	ingest.Mapping
 	forecast.Settings
@@ -81,6 +85,12 @@ type SchemaRegistry struct {
 type HTTP struct {
 	page.Config
 	TokenFile string `toml:"token_file"`
+}
+
+// Alertmanager is the [alertmanager] block.
+type Alertmanager struct {
+	alertmanager.Config
+	BearerTokenFile string `toml:"bearer_token_file"`
 }
 
 // Default returns the configuration of an empty file, which lacks brokers and streams.
@@ -155,7 +165,7 @@ func (c *Config) Topics(s *Stream) Topics {
 
 // Validate names each key that the daemon could not work with.
 func (c *Config) Validate() error {
-	faults := []error{c.Kafka.Validate(), c.HTTP.Validate(), c.validateStreams(), c.validateTopics()}
+	faults := []error{c.Kafka.Validate(), c.HTTP.Validate(), c.Alertmanager.Validate(), c.validateStreams(), c.validateTopics()}
 	require := func(ok bool, key string, value any, want string) {
 		if !ok {
 			faults = append(faults, fmt.Errorf("%s is %v: want %s", key, value, want))
@@ -179,6 +189,9 @@ func (c *Config) validateStreams() error {
 		if s.Start != "oldest" && s.Start != "newest" {
 			err = errors.Join(err, fmt.Errorf("start is %q: want oldest or newest", s.Start))
 		}
+		if s.SilentAfter < 0 {
+			err = errors.Join(err, fmt.Errorf(`silent_after is %v: want a duration such as "10m"`, s.SilentAfter))
+		}
 		if err != nil {
 			faults = append(faults, fmt.Errorf("stream %d (%s): %w", i+1, s.Name, err))
 		}
@@ -189,7 +202,7 @@ func (c *Config) validateStreams() error {
 var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
 
 func (c *Config) validateTopics() error {
-	names, sources := map[string]bool{}, map[string]bool{}
+	names, sources := map[string]bool{}, map[string]*Stream{}
 	for i, s := range c.Streams {
 		if s.Topic == "" {
 			return fmt.Errorf("stream %d: topic is missing", i+1)
@@ -197,7 +210,10 @@ func (c *Config) validateTopics() error {
 		if names[s.Name] {
 			return fmt.Errorf("stream %d: an earlier stream is also called %q; give each its own name", i+1, s.Name)
 		}
-		names[s.Name], sources[s.Topic] = true, true
+		if other := sources[s.Topic]; other != nil && other.Repartitioned() != s.Repartitioned() {
+			return fmt.Errorf("stream %d: repartition must be the same for all streams of topic %q", i+1, s.Topic)
+		}
+		names[s.Name], sources[s.Topic] = true, &s
 	}
 	for i := range c.Streams {
 		s := &c.Streams[i]
@@ -211,7 +227,7 @@ func (c *Config) validateTopics() error {
 			}
 		}
 		for _, topic := range topics.Written() {
-			if sources[topic] {
+			if sources[topic] != nil {
 				return fmt.Errorf("stream %d: topic %q would be both read and written, which never ends", i+1, topic)
 			}
 		}

@@ -19,6 +19,10 @@ const (
 	Stopped   State = "stopped"
 )
 
+// Merger stands in for a partition's number in the report on a repartitioned stream's source topic.
+// One instance reads that whole, and reports sums over its partitions.
+const Merger = -1
+
 // Partition is a report on one input partition that this instance owns.
 type Partition struct {
 	Stream string `json:"stream"`

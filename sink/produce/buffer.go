@@ -9,8 +9,12 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// batchBytes keeps a batch well under the 1 MiB that brokers accept by default.
-const batchBytes = 512 << 10
+const (
+	// batchBytes keeps a batch well under the 1 MiB that brokers accept by default.
+	batchBytes = 512 << 10
+	// maxRequests bounds the connections that one flush takes.
+	maxRequests = 16
+)
 
 // spare holds the batches that have been sent. It is shared, so that an idle partition holds no memory.
 var spare = sync.Pool{New: func() any { return new(batch) }}
@@ -56,6 +60,7 @@ func (b *Buffer) Size() int { return b.size }
 // buffer, so the caller may try again; a record may then be stored twice.
 func (b *Buffer) Flush(ctx context.Context, client *kafka.Client) error {
 	var sends errgroup.Group
+	sends.SetLimit(maxRequests)
 	for partition, queue := range b.queues {
 		if len(queue) > 0 {
 			sends.Go(func() error { return b.flushPartition(ctx, client, partition) })
