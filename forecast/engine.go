@@ -27,6 +27,8 @@ type Input struct {
 	window.Reading
 	Origin Origin
 	Mode   Mode
+
+	end bool // stands for the end of the series, not for a reading
 }
 
 // Engine is a set of series. Its methods may be called from any goroutine, and take turns.
@@ -58,6 +60,20 @@ func (e *Engine) Process(inputs []Input, out *Output) {
 		inputs = inputs[n:]
 	}
 	e.evictIdle(out)
+}
+
+// Settle is Process for the end of a file: it decides on the readings that are being held for a next
+// one, which will never come.
+func (e *Engine) Settle(mode Mode, out *Output) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	out.reset()
+	ends := make([]Input, len(e.all))
+	for i, s := range e.all {
+		ends[i] = Input{Origin: Origin{s.origin.Offset, s.origin.Index + 1}, Mode: mode, end: true}
+		e.batch.add(s, i)
+	}
+	e.batch.run(e, ends, out)
 }
 
 // route finds each input's series, and returns how many inputs it got through. It stops early when

@@ -104,7 +104,11 @@ func (w *worker) cut(q queued, in *Input, tally *Tally) {
 		tally = new(Tally)
 	}
 	s, part := q.series, 0
-	w.points = s.window.Offer(w.points[:0], &in.Reading)
+	if in.end {
+		w.points = s.window.Flush(w.points[:0])
+	} else {
+		w.points = s.window.Offer(w.points[:0], &in.Reading)
+	}
 	for i := range w.points {
 		point := &w.points[i]
 		if point.Drop != window.Kept {

@@ -25,6 +25,9 @@ type commandLine struct {
 	LogFormat string           `enum:"text,json" default:"text" env:"TIDECAST_LOG_FORMAT" help:"Form of the logs on standard error: text or json."`
 	LogLevel  slog.Level       `default:"info" env:"TIDECAST_LOG_LEVEL" placeholder:"LEVEL" help:"Least level that is logged: debug, info, warn or error."`
 	Version   kong.VersionFlag `help:"Show the version."`
+
+	Forecast forecastCommand `cmd:"" help:"Forecast each series of a file."`
+	Replay   replayCommand   `cmd:"" help:"Print the messages that the daemon would publish for a file."`
 }
 
 // Exit statuses, beside 0 for success.
