@@ -120,7 +120,7 @@ func points(history []forecast.Point) []pointJSON {
 	for i := range history {
 		out[i].Time = history[i].Time.UTC()
 		if !math.IsNaN(history[i].Value) {
-			out[i].Value = &history[i].Value
+			out[i].Value = new(finite(history[i].Value))
 		}
 	}
 	return out
@@ -142,9 +142,12 @@ func steps(view *forecast.View) []stepJSON {
 	return out
 }
 
-// bound applies the stream's floor and ceiling, and keeps an overflow within what JSON can hold.
+// finite keeps an overflow within what JSON can hold.
+func finite(value float64) float64 { return min(max(value, -math.MaxFloat64), math.MaxFloat64) }
+
+// bound applies the stream's floor and ceiling.
 func bound(view *forecast.View, value float64) float64 {
-	return min(max(value, view.Floor, -math.MaxFloat64), view.Ceiling, math.MaxFloat64)
+	return finite(min(max(value, view.Floor), view.Ceiling))
 }
 
 func share(probability float64) float64 { return math.Round(probability*1e5) / 1e5 }
@@ -162,7 +165,7 @@ func gridOf(view *forecast.View) *grid {
 		low, high = min(low, bound(view, view.Curves[i].Quantile(0.025))), max(high, bound(view, view.Curves[i].Quantile(0.975)))
 	}
 	margin := cmp.Or(high/5-low/5, math.Abs(high)/100, 0.01)
-	return &grid{max(low-margin, -math.MaxFloat64), min(high+margin, math.MaxFloat64)}
+	return &grid{finite(low - margin), finite(high + margin)}
 }
 
 // masses gives each bin's probability. Unlike samples of the density, they miss no narrow peak,

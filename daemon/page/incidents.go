@@ -19,8 +19,8 @@ const remembered = 10_000
 
 // incident is the latest event of an incident.
 type incident struct {
-	stream string
-	detect.Event
+	stream       string
+	detect.Event `json:"-"`
 }
 
 // MarshalJSON gives the alerts topic's message, with the stream added.

@@ -1,13 +1,20 @@
 import { $, badge, element, fillTable } from "./dom.js";
-import { count, duration, moment, seconds } from "./format.js";
+import { count, duration, moment, number, percent, seconds } from "./format.js";
 import { seriesLink } from "./route.js";
+
+function evidence({ peak, crossing }) {
+  if (crossing) return `${percent(crossing.probability)} likely to cross ${number(crossing.threshold)}`;
+  if (!peak) return "no readings";
+  const show = (value) => number(value, (peak.high - peak.low) / 30 || undefined);
+  return `${show(peak.value)}, expected ${show(peak.low)} to ${show(peak.high)}`;
+}
 
 const incidentColumns = {
   State: (incident) => badge(incident.end ? "closed" : "open"),
   Kind: (incident) => incident.kind.replaceAll("_", " "),
   Began: (incident) => moment(seconds(incident.start)),
   Lasted: (incident) => (incident.end ? duration(seconds(incident.end) - seconds(incident.start)) : ""),
-  Seen: (incident) => element("span", { className: "note" }, incident.summary),
+  Seen: evidence,
 };
 
 export function showPastIncidents(incidents) {
