@@ -4,6 +4,7 @@ package demo
 
 import (
 	"fmt"
+	"strconv"
 
 	"github.com/twmb/franz-go/pkg/kfake"
 )
@@ -38,3 +39,21 @@ func StartBroker(port int, options ...kfake.Opt) (*Broker, error) {
 
 // Addr is the host and port that clients bootstrap from.
 func (b *Broker) Addr() string { return b.ListenAddrs()[0] }
+
+// StartForgetfulBroker starts a broker that keeps only the last few megabytes of each partition,
+// so that an endless feed takes bounded memory.
+func StartForgetfulBroker(port int, options ...kfake.Opt) (*Broker, error) {
+	return StartBroker(port, append(options, kfake.BrokerConfigs(map[string]string{
+		"log.retention.bytes":    strconv.Itoa(16 << 20),
+		"log.segment.bytes":      strconv.Itoa(4 << 20),
+		"log.cleaner.backoff.ms": "10000",
+	}))...)
+}
+
+// written counts the records ever written to a topic.
+func (b *Broker) written(topic string) (records int64) {
+	for _, partition := range b.PartitionInfos(topic) {
+		records += partition.HighWatermark
+	}
+	return records
+}

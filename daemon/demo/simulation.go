@@ -15,6 +15,7 @@ const backlog = 2000
 // The values depend on the seed alone.
 type Simulation struct {
 	streams []stream
+	unread  []window.Reading
 }
 
 type stream struct {
@@ -80,4 +81,15 @@ func (s *Simulation) Until(now time.Time) []window.Reading {
 		stream.pending = nil
 	}
 	return due
+}
+
+// Read plays the simulation by the wall clock, waiting a moment if no reading is due. It never fails.
+func (s *Simulation) Read(dst []window.Reading) (int, error) {
+	for len(s.unread) == 0 {
+		time.Sleep(100 * time.Millisecond)
+		s.unread = s.Until(time.Now())
+	}
+	n := copy(dst, s.unread)
+	s.unread = s.unread[n:]
+	return n, nil
 }
