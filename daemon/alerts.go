@@ -46,7 +46,7 @@ func (p *partition) watch(now time.Time) {
 	p.update(func() { caughtUp = len(p.problems) == 0 && p.mark.Position >= p.ends[p.number] })
 	if !caughtUp && p.checkpoint.SilentSince.IsZero() {
 		p.watchdog.Heard(now, nil) // Whether anything is arriving cannot be told.
-	} else if opened := p.watchdog.Check(now, p.expects, nil); len(opened) > 0 {
+	} else if opened := p.watchdog.Check(now, p.engine.Expects, nil); len(opened) > 0 {
 		p.announce(opened)
 		p.checkpoint.SilentSince = opened[0].Start
 		p.checkpoint.Write(p.into(p.next.state))
@@ -57,10 +57,6 @@ func (p *partition) watch(now time.Time) {
 	}
 }
 
-func (p *partition) expects(from, to time.Time, longer time.Duration) bool {
-	return p.forecaster.Rules().OpenSeconds(from, to) > longer.Seconds()
-}
-
 // resumeSilence takes over the previous owner's open incident, if there is one, and announces it
 // again under the same id, since that owner may have died before it could.
 func (p *partition) resumeSilence(since time.Time) {
@@ -68,9 +64,5 @@ func (p *partition) resumeSilence(since time.Time) {
 		return
 	}
 	p.checkpoint.SilentSince = since
-	p.watchdog.Heard(since, nil)
-	p.watchdog.After = time.Nanosecond
-	now := since.Add(max(time.Since(since), time.Millisecond))
-	p.announce(p.watchdog.Check(now, func(time.Time, time.Time, time.Duration) bool { return true }, nil))
-	p.watchdog.After = p.stream.SilentAfter
+	p.announce(p.watchdog.Resume(since, time.Now(), nil))
 }

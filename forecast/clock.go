@@ -13,6 +13,7 @@ type eventClock struct {
 	known bool
 	round uint32
 	votes []float64
+	leap  leap
 }
 
 // maxVotes ends a round even if no series comes round again.
@@ -35,7 +36,11 @@ func (c *eventClock) vote(s *series) {
 
 func (c *eventClock) decide() {
 	slices.Sort(c.votes)
-	c.now, c.known = c.votes[(len(c.votes)-1)/2], true
+	median := c.votes[(len(c.votes)-1)/2]
+	if c.known {
+		c.leap.note(c.now, median)
+	}
+	c.now, c.known = median, true
 	c.votes = c.votes[:0]
 	c.round++
 }

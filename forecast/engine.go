@@ -41,6 +41,8 @@ type Engine struct {
 	clock  eventClock
 	swept  float64 // the event time of the last search for idle series
 	batch  batch
+	// unwatched counts the readings since the last search for silent series.
+	unwatched int
 }
 
 // NewEngine returns an engine with no series. Its messages' ids begin with source.
@@ -54,11 +56,12 @@ func (e *Engine) Process(inputs []Input, out *Output) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	out.reset()
-	for len(inputs) > 0 {
-		n := e.route(inputs, out)
-		e.batch.run(e, inputs[:n], out)
-		inputs = inputs[n:]
+	for rest := inputs; len(rest) > 0; {
+		n := e.route(rest, out)
+		e.batch.run(e, rest[:n], out)
+		rest = rest[n:]
 	}
+	e.findSilent(len(inputs), out)
 	e.evictIdle(out)
 }
 

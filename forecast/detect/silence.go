@@ -21,7 +21,7 @@ func (d *Detector) CheckSilence(series string, now time.Time, s *Settings, event
 	return append(events, c.silence(series, Opened, c.Checked))
 }
 
-// Expects says whether the series' open hours between two times add up to more than d.
+// Expects says whether the series' open hours between two times add up to more than longer.
 func (d *Detector) Expects(from, to time.Time, longer time.Duration) bool {
 	return d.clock.Schedule.openLonger(d.clock.Newest, instantOf(from), instantOf(to), longer.Seconds())
 }
@@ -71,6 +71,12 @@ func (w *Watchdog) Incidents(now time.Time, events []Event) []Event {
 		events = append(events, w.event(Updated, now))
 	}
 	return events
+}
+
+// Resume takes up an incident that began at since, and appends its opening again.
+func (w *Watchdog) Resume(since, now time.Time, events []Event) []Event {
+	w.heard, w.silent = since, true
+	return append(events, w.event(Opened, now))
 }
 
 func (w *Watchdog) event(state State, now time.Time) Event {
