@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,13 +79,19 @@ func (c *demoCommand) serve(ctx context.Context, broker *demo.Broker) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(os.Stderr, "Open %s for the live page. Ctrl-C stops the demo.\nKafka is at %s; try: kcat -C -b %[2]s -t %s\n\n",
+	fmt.Fprintf(os.Stderr, "Open %s for the live page. Ctrl-C stops the demo.\nKafka is at %s; try: kcat -C -b %[2]s -t %s\n",
 		d.URL(), broker.Addr(), demo.ForecastsTopic)
-	parts, ctx := errgroup.WithContext(ctx)
-	parts.Go(func() error { return d.Run(ctx) })
-	parts.Go(func() error { return c.feed(ctx, cfg.Kafka.Connection) })
-	parts.Go(func() error { return demo.Watch(ctx, os.Stdout, d, broker) })
-	return parts.Wait()
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	go func() { // Nothing waits for the feed, since a read from standard input cannot be interrupted.
+		if err := c.feed(ctx, cfg.Kafka.Connection); err != nil {
+			fail(err)
+		}
+	}()
+	parts, running := errgroup.WithContext(ctx)
+	parts.Go(func() error { return d.Run(running) })
+	parts.Go(func() error { return demo.Watch(running, os.Stdout, d, broker) })
+	return cmp.Or(parts.Wait(), context.Cause(ctx))
 }
 
 func (c *demoCommand) configure(broker *demo.Broker) *config.Config {

@@ -36,47 +36,49 @@ func Watch(ctx context.Context, out *os.File, engines Engines, broker *Broker) e
 	for wait := redrawInterval; ; {
 		select {
 		case <-ctx.Done():
+			if terminal {
+				fmt.Fprint(out, strings.Repeat("\n", strings.Count(shown, "\n")))
+			}
 			return nil
 		case <-time.After(wait):
 		}
-		rows, series := boardOf(ctx, engines)
-		if rows == "" {
+		table, series := boardOf(ctx, engines)
+		board := fmt.Sprintf("\n%s%d series, %d readings in, %d messages out\n",
+			table, series, broker.written(ReadingsTopic), broker.written(ForecastsTopic))
+		if table == "" || board == shown {
 			continue
 		}
-		board := fmt.Sprintf("%s%d series, %d readings in, %d messages out\n\n",
-			rows, series, broker.written(ReadingsTopic), broker.written(ForecastsTopic))
-		if board == shown {
-			continue
-		}
-		text := board
-		if terminal {
-			text = overwrite(shown, board)
+		if shown = board; terminal {
+			board = inPlace(board)
 		} else {
 			wait = appendInterval
 		}
-		if _, err := out.WriteString(text); err != nil {
+		if _, err := out.WriteString(board); err != nil {
 			return err
 		}
-		shown = board
 	}
 }
 
-// overwrite moves up over the old text and clears it. Wrapping is off meanwhile, so that a line
-// always takes one row.
-func overwrite(old, text string) string {
-	return strings.Repeat("\x1b[A", strings.Count(old, "\n")) + "\r\x1b[J\x1b[?7l" + text + "\x1b[?7h"
+// inPlace draws text below the cursor and goes back up, so that a warning written meanwhile stays
+// above the next board. Wrapping is off for the while, so that a line takes one row.
+func inPlace(text string) string {
+	return fmt.Sprintf("\r\x1b[J\x1b[?7l%s\x1b[?7h\x1b[%dA", text, strings.Count(text, "\n"))
 }
 
 // boardOf is empty until some series has a message.
 func boardOf(ctx context.Context, engines Engines) (table string, series int) {
 	var rows []string
 	var out forecast.Output
+	band := "band"
 	_ = engines.Visit(ctx, func(_ string, _ int, engine *forecast.Engine) { // It fails only when ctx ends.
 		names := engine.Names()
 		series += len(names)
 		engine.Latest(names[:min(len(names), boardRows)], &out)
 		for _, message := range out.Messages {
 			rows = append(rows, row(message))
+			if f := message.Forecast; f != nil {
+				band = fmt.Sprintf("%.4g%% band", 100*(f.Levels[len(f.Levels)-1]-f.Levels[0]))
+			}
 		}
 	})
 	if len(rows) == 0 {
@@ -85,7 +87,7 @@ func boardOf(ctx context.Context, engines Engines) (table string, series int) {
 	slices.Sort(rows)
 	var text strings.Builder
 	aligned := tabwriter.NewWriter(&text, 8, 0, 2, ' ', 0)
-	fmt.Fprintln(aligned, "series\tlatest\tscore\tahead\tquantile range\tmost likely")
+	fmt.Fprintf(aligned, "series\tlatest\tanomaly\tahead\t%s\tmost likely\n", band)
 	for _, row := range rows[:min(len(rows), boardRows)] {
 		fmt.Fprintln(aligned, row)
 	}
@@ -118,7 +120,7 @@ func row(m *forecast.Message) string {
 			}
 		}
 	}
-	return fmt.Sprintf("%s\t%s\t%s\t%v\t%s to %s\t%s", sink.Printable(m.Series), show(m.Value), score,
+	return fmt.Sprintf("%s\t%s\t%s\t%v\t%s to %s\t%s", sink.Printable(m.Series), brief(m.Value, (high-low)/10), score,
 		briefDuration(f.TimeAt(last).Sub(m.Time)), show(low), show(high), strings.Join(likely, " or "))
 }
 

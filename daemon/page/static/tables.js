@@ -33,7 +33,7 @@ export function showIncidents({ open, closed }) {
 export function showPartitions(partitions) {
   fillTable($("partitions"), partitions, {
     Stream: (p) => p.stream,
-    Partition: (p) => p.partition,
+    Partition: (p) => (p.partition < 0 ? "repartitioning" : p.partition),
     State: (p) => element("div", {}, badge(p.state), element("small", { className: "note" }, p.problem ?? "")),
     Lag: (p) => count(p.lag),
     Offset: (p) => count(p.offset),
