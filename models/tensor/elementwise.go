@@ -1,6 +1,10 @@
 package tensor
 
-import "tidecast/models/vector"
+import (
+	"math"
+
+	"tidecast/models/vector"
+)
 
 // write sets dst, which may repeat cells, to op of a, b and c.
 func (t *Tape[T]) write(dst Tensor, op vector.Op, a, b, c Tensor) {
@@ -63,6 +67,12 @@ func (t *Tape[T]) applyBackward(op vector.Op, y, a, b, c Tensor) { //nolint:gocy
 		t.accumulate(a, t.Div(g, t.Mul(square, t.Sqrt(square))))
 	case vector.Asinh:
 		t.accumulate(a, t.Div(g, t.Sqrt(t.MulAdd(a, a, t.one))))
+	case vector.Tanh:
+		t.accumulateProduct(a, g, t.TanhSlope(y))
+	case vector.Wave:
+		slope := t.Mul(g, t.Wave(a, t.Shift(b, -0.25)))
+		t.accumulateProduct(a, slope, t.Const(2*math.Pi))
+		t.accumulateProduct(b, slope, t.Const(-2*math.Pi))
 	}
 }
 

@@ -42,6 +42,9 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 		"Exp":       func(t *tape, a, _ Tensor) Tensor { return t.Exp(a) },
 		"Softsign":  func(t *tape, a, _ Tensor) Tensor { return t.Softsign(a) },
 		"Asinh":     func(t *tape, a, _ Tensor) Tensor { return t.Asinh(a) },
+		"Tanh":      func(t *tape, a, b Tensor) Tensor { return t.Mul(t.Tanh(a), t.Sigmoid(b)) },
+		"Wave":      func(t *tape, a, b Tensor) Tensor { return t.Wave(a.Row(0), b.Col(1)) },
+		"Distances": func(t *tape, a, b Tensor) Tensor { return t.Distances(a.RowSpan(0, 3), t.Join(a, b).RowSpan(0, 3)) },
 		"Map": func(t *tape, a, _ Tensor) Tensor {
 			return t.Map(a.T(), math.Sin, func(x, _ float64) float64 { return math.Cos(x) })
 		},

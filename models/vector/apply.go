@@ -21,6 +21,8 @@ const (
 	Log                 // log a, for a normal and positive
 	Softsign            // a / √(1 + a²)
 	Asinh               // log(a + √(1 + a²))
+	Tanh                // tanh a, to within 2e-7 in float32
+	Wave                // cos 2π(a − b)
 	opCount
 )
 
@@ -102,6 +104,10 @@ func applyRun[T Float](op Op, dst, a, b, c []T) { //nolint:gocyclo,cyclop,funlen
 		for i, x := range a {
 			dst[i] = x / T(math.Sqrt(float64(1+x*x)))
 		}
+	case Wave:
+		for i := range dst {
+			dst[i] = T(math.Cos(2 * math.Pi * float64(a[i]-b[i])))
+		}
 	default:
 		function := libraryFunctions[op]
 		for i, x := range a {
@@ -110,4 +116,4 @@ func applyRun[T Float](op Op, dst, a, b, c []T) { //nolint:gocyclo,cyclop,funlen
 	}
 }
 
-var libraryFunctions = [opCount]func(float64) float64{Sqrt: math.Sqrt, Exp: math.Exp, Log: math.Log, Asinh: math.Asinh}
+var libraryFunctions = [opCount]func(float64) float64{Sqrt: math.Sqrt, Exp: math.Exp, Log: math.Log, Asinh: math.Asinh, Tanh: math.Tanh}

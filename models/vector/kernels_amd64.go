@@ -30,6 +30,10 @@ func softsignAVX512(dst *float32, a *float32, b *float32, c *float32, dstCol int
 
 func asinhAVX512(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
 
+func tanhAVX512(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
+
+func waveAVX512(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
+
 func dense1AVX512(dst *float32, plus *float32, weights *float32, bias *float32, x *float32, dstRow int, plusRow int, plusCol int, weightRow int, weightCol int, biasRow int, xRow int, rows int, depth int, floor float32)
 
 func dense2AVX512(dst *float32, plus *float32, weights *float32, bias *float32, x *float32, dstRow int, plusRow int, plusCol int, weightRow int, weightCol int, biasRow int, xRow int, rows int, depth int, floor float32)
@@ -67,6 +71,10 @@ func logAVX2(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol 
 func softsignAVX2(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
 
 func asinhAVX2(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
+
+func tanhAVX2(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
+
+func waveAVX2(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
 
 func dense1AVX2(dst *float32, plus *float32, weights *float32, bias *float32, x *float32, dstRow int, plusRow int, plusCol int, weightRow int, weightCol int, biasRow int, xRow int, rows int, depth int, floor float32)
 

@@ -388,7 +388,55 @@ DATA constants<>+1312(SB)/8, $0x8000000080000000
 DATA constants<>+1320(SB)/8, $0x8000000080000000
 DATA constants<>+1328(SB)/8, $0x8000000080000000
 DATA constants<>+1336(SB)/8, $0x8000000080000000
-GLOBL constants<>(SB), RODATA|NOPTR, $1344
+DATA constants<>+1344(SB)/8, $0x3e8000003e800000
+DATA constants<>+1352(SB)/8, $0x3e8000003e800000
+DATA constants<>+1360(SB)/8, $0x3e8000003e800000
+DATA constants<>+1368(SB)/8, $0x3e8000003e800000
+DATA constants<>+1376(SB)/8, $0x3e8000003e800000
+DATA constants<>+1384(SB)/8, $0x3e8000003e800000
+DATA constants<>+1392(SB)/8, $0x3e8000003e800000
+DATA constants<>+1400(SB)/8, $0x3e8000003e800000
+DATA constants<>+1408(SB)/8, $0x40c90fdb40c90fdb
+DATA constants<>+1416(SB)/8, $0x40c90fdb40c90fdb
+DATA constants<>+1424(SB)/8, $0x40c90fdb40c90fdb
+DATA constants<>+1432(SB)/8, $0x40c90fdb40c90fdb
+DATA constants<>+1440(SB)/8, $0x40c90fdb40c90fdb
+DATA constants<>+1448(SB)/8, $0x40c90fdb40c90fdb
+DATA constants<>+1456(SB)/8, $0x40c90fdb40c90fdb
+DATA constants<>+1464(SB)/8, $0x40c90fdb40c90fdb
+DATA constants<>+1472(SB)/8, $0xb2d7322bb2d7322b
+DATA constants<>+1480(SB)/8, $0xb2d7322bb2d7322b
+DATA constants<>+1488(SB)/8, $0xb2d7322bb2d7322b
+DATA constants<>+1496(SB)/8, $0xb2d7322bb2d7322b
+DATA constants<>+1504(SB)/8, $0xb2d7322bb2d7322b
+DATA constants<>+1512(SB)/8, $0xb2d7322bb2d7322b
+DATA constants<>+1520(SB)/8, $0xb2d7322bb2d7322b
+DATA constants<>+1528(SB)/8, $0xb2d7322bb2d7322b
+DATA constants<>+1536(SB)/8, $0x3638ef1d3638ef1d
+DATA constants<>+1544(SB)/8, $0x3638ef1d3638ef1d
+DATA constants<>+1552(SB)/8, $0x3638ef1d3638ef1d
+DATA constants<>+1560(SB)/8, $0x3638ef1d3638ef1d
+DATA constants<>+1568(SB)/8, $0x3638ef1d3638ef1d
+DATA constants<>+1576(SB)/8, $0x3638ef1d3638ef1d
+DATA constants<>+1584(SB)/8, $0x3638ef1d3638ef1d
+DATA constants<>+1592(SB)/8, $0x3638ef1d3638ef1d
+DATA constants<>+1600(SB)/8, $0xb9500d01b9500d01
+DATA constants<>+1608(SB)/8, $0xb9500d01b9500d01
+DATA constants<>+1616(SB)/8, $0xb9500d01b9500d01
+DATA constants<>+1624(SB)/8, $0xb9500d01b9500d01
+DATA constants<>+1632(SB)/8, $0xb9500d01b9500d01
+DATA constants<>+1640(SB)/8, $0xb9500d01b9500d01
+DATA constants<>+1648(SB)/8, $0xb9500d01b9500d01
+DATA constants<>+1656(SB)/8, $0xb9500d01b9500d01
+DATA constants<>+1664(SB)/8, $0xbe2aaaabbe2aaaab
+DATA constants<>+1672(SB)/8, $0xbe2aaaabbe2aaaab
+DATA constants<>+1680(SB)/8, $0xbe2aaaabbe2aaaab
+DATA constants<>+1688(SB)/8, $0xbe2aaaabbe2aaaab
+DATA constants<>+1696(SB)/8, $0xbe2aaaabbe2aaaab
+DATA constants<>+1704(SB)/8, $0xbe2aaaabbe2aaaab
+DATA constants<>+1712(SB)/8, $0xbe2aaaabbe2aaaab
+DATA constants<>+1720(SB)/8, $0xbe2aaaabbe2aaaab
+GLOBL constants<>(SB), RODATA|NOPTR, $1728
 
 // func clampAVX512(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
 // Requires: AVX, AVX512F
@@ -655,6 +703,97 @@ cell:
 	ADDQ         aSkip+72(FP), DX
 	DECQ         SI
 	JNZ          row
+	VZEROUPPER
+	RET
+
+// func tanhAVX512(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
+// Requires: AVX, AVX512F
+TEXT ·tanhAVX512(SB), NOSPLIT, $0-112
+	MOVQ dst+0(FP), AX
+	MOVQ dstCol+32(FP), CX
+	MOVQ a+8(FP), DX
+	MOVQ aCol+40(FP), BX
+	MOVQ rows+96(FP), SI
+
+row:
+	MOVQ cols+104(FP), DI
+
+cell:
+	VMOVUPS      (DX), Z0
+	VADDPS       Z0, Z0, Z0
+	VMAXPS       constants<>+64(SB), Z0, Z0
+	VMINPS       constants<>+128(SB), Z0, Z0
+	VMOVUPS      constants<>+192(SB), Z1
+	VFMADD231PS  constants<>+256(SB), Z0, Z1
+	VSUBPS       constants<>+192(SB), Z1, Z2
+	VFNMADD231PS constants<>+320(SB), Z2, Z0
+	VFNMADD231PS constants<>+384(SB), Z2, Z0
+	VMOVUPS      constants<>+448(SB), Z3
+	VFMADD213PS  constants<>+512(SB), Z0, Z3
+	VFMADD213PS  constants<>+576(SB), Z0, Z3
+	VFMADD213PS  constants<>+640(SB), Z0, Z3
+	VFMADD213PS  constants<>+704(SB), Z0, Z3
+	VFMADD213PS  constants<>+768(SB), Z0, Z3
+	VFMADD213PS  constants<>+768(SB), Z0, Z3
+	VPSLLD       $0x17, Z1, Z1
+	VPADDD       Z1, Z3, Z0
+	VADDPS       constants<>+768(SB), Z0, Z1
+	VSUBPS       constants<>+768(SB), Z0, Z0
+	VDIVPS       Z1, Z0, Z0
+	VMOVUPS      Z0, (AX)
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	DECQ         DI
+	JNZ          cell
+	ADDQ         dstSkip+64(FP), AX
+	ADDQ         aSkip+72(FP), DX
+	DECQ         SI
+	JNZ          row
+	VZEROUPPER
+	RET
+
+// func waveAVX512(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·waveAVX512(SB), NOSPLIT, $0-112
+	MOVQ dst+0(FP), AX
+	MOVQ dstCol+32(FP), CX
+	MOVQ a+8(FP), DX
+	MOVQ aCol+40(FP), BX
+	MOVQ b+16(FP), SI
+	MOVQ bCol+48(FP), DI
+	MOVQ rows+96(FP), R8
+
+row:
+	MOVQ cols+104(FP), R9
+
+cell:
+	VMOVUPS     (DX), Z0
+	VSUBPS      (SI), Z0, Z0
+	VADDPS      constants<>+192(SB), Z0, Z1
+	VSUBPS      constants<>+192(SB), Z1, Z1
+	VSUBPS      Z1, Z0, Z0
+	VORPS       constants<>+1280(SB), Z0, Z0
+	VADDPS      constants<>+1344(SB), Z0, Z0
+	VMULPS      constants<>+1408(SB), Z0, Z0
+	VMULPS      Z0, Z0, Z1
+	VMOVUPS     constants<>+1472(SB), Z2
+	VFMADD213PS constants<>+1536(SB), Z1, Z2
+	VFMADD213PS constants<>+1600(SB), Z1, Z2
+	VFMADD213PS constants<>+512(SB), Z1, Z2
+	VFMADD213PS constants<>+1664(SB), Z1, Z2
+	VFMADD213PS constants<>+768(SB), Z1, Z2
+	VMULPS      Z2, Z0, Z0
+	VMOVUPS     Z0, (AX)
+	ADDQ        CX, AX
+	ADDQ        BX, DX
+	ADDQ        DI, SI
+	DECQ        R9
+	JNZ         cell
+	ADDQ        dstSkip+64(FP), AX
+	ADDQ        aSkip+72(FP), DX
+	ADDQ        bSkip+80(FP), SI
+	DECQ        R8
+	JNZ         row
 	VZEROUPPER
 	RET
 
@@ -2094,6 +2233,136 @@ cell:
 	ADDQ         aSkip+72(FP), DX
 	DECQ         SI
 	JNZ          row
+	VZEROUPPER
+	RET
+
+// func tanhAVX2(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·tanhAVX2(SB), NOSPLIT, $0-112
+	MOVQ dst+0(FP), AX
+	MOVQ dstCol+32(FP), CX
+	MOVQ a+8(FP), DX
+	MOVQ aCol+40(FP), BX
+	MOVQ rows+96(FP), SI
+
+row:
+	MOVQ cols+104(FP), DI
+
+cell:
+	VMOVUPS      (DX), Y0
+	VADDPS       Y0, Y0, Y0
+	VMAXPS       constants<>+64(SB), Y0, Y0
+	VMINPS       constants<>+128(SB), Y0, Y0
+	VMOVUPS      constants<>+192(SB), Y1
+	VFMADD231PS  constants<>+256(SB), Y0, Y1
+	VSUBPS       constants<>+192(SB), Y1, Y2
+	VFNMADD231PS constants<>+320(SB), Y2, Y0
+	VFNMADD231PS constants<>+384(SB), Y2, Y0
+	VMOVUPS      constants<>+448(SB), Y3
+	VFMADD213PS  constants<>+512(SB), Y0, Y3
+	VFMADD213PS  constants<>+576(SB), Y0, Y3
+	VFMADD213PS  constants<>+640(SB), Y0, Y3
+	VFMADD213PS  constants<>+704(SB), Y0, Y3
+	VFMADD213PS  constants<>+768(SB), Y0, Y3
+	VFMADD213PS  constants<>+768(SB), Y0, Y3
+	VPSLLD       $0x17, Y1, Y1
+	VPADDD       Y1, Y3, Y0
+	VADDPS       constants<>+768(SB), Y0, Y1
+	VSUBPS       constants<>+768(SB), Y0, Y0
+	VDIVPS       Y1, Y0, Y0
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      32(DX), Y0
+	VADDPS       Y0, Y0, Y0
+	VMAXPS       constants<>+64(SB), Y0, Y0
+	VMINPS       constants<>+128(SB), Y0, Y0
+	VMOVUPS      constants<>+192(SB), Y1
+	VFMADD231PS  constants<>+256(SB), Y0, Y1
+	VSUBPS       constants<>+192(SB), Y1, Y2
+	VFNMADD231PS constants<>+320(SB), Y2, Y0
+	VFNMADD231PS constants<>+384(SB), Y2, Y0
+	VMOVUPS      constants<>+448(SB), Y3
+	VFMADD213PS  constants<>+512(SB), Y0, Y3
+	VFMADD213PS  constants<>+576(SB), Y0, Y3
+	VFMADD213PS  constants<>+640(SB), Y0, Y3
+	VFMADD213PS  constants<>+704(SB), Y0, Y3
+	VFMADD213PS  constants<>+768(SB), Y0, Y3
+	VFMADD213PS  constants<>+768(SB), Y0, Y3
+	VPSLLD       $0x17, Y1, Y1
+	VPADDD       Y1, Y3, Y0
+	VADDPS       constants<>+768(SB), Y0, Y1
+	VSUBPS       constants<>+768(SB), Y0, Y0
+	VDIVPS       Y1, Y0, Y0
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	DECQ         DI
+	JNZ          cell
+	ADDQ         dstSkip+64(FP), AX
+	ADDQ         aSkip+72(FP), DX
+	DECQ         SI
+	JNZ          row
+	VZEROUPPER
+	RET
+
+// func waveAVX2(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
+// Requires: AVX, FMA3
+TEXT ·waveAVX2(SB), NOSPLIT, $0-112
+	MOVQ dst+0(FP), AX
+	MOVQ dstCol+32(FP), CX
+	MOVQ a+8(FP), DX
+	MOVQ aCol+40(FP), BX
+	MOVQ b+16(FP), SI
+	MOVQ bCol+48(FP), DI
+	MOVQ rows+96(FP), R8
+
+row:
+	MOVQ cols+104(FP), R9
+
+cell:
+	VMOVUPS     (DX), Y0
+	VSUBPS      (SI), Y0, Y0
+	VADDPS      constants<>+192(SB), Y0, Y1
+	VSUBPS      constants<>+192(SB), Y1, Y1
+	VSUBPS      Y1, Y0, Y0
+	VORPS       constants<>+1280(SB), Y0, Y0
+	VADDPS      constants<>+1344(SB), Y0, Y0
+	VMULPS      constants<>+1408(SB), Y0, Y0
+	VMULPS      Y0, Y0, Y1
+	VMOVUPS     constants<>+1472(SB), Y2
+	VFMADD213PS constants<>+1536(SB), Y1, Y2
+	VFMADD213PS constants<>+1600(SB), Y1, Y2
+	VFMADD213PS constants<>+512(SB), Y1, Y2
+	VFMADD213PS constants<>+1664(SB), Y1, Y2
+	VFMADD213PS constants<>+768(SB), Y1, Y2
+	VMULPS      Y2, Y0, Y0
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     32(DX), Y0
+	VSUBPS      32(SI), Y0, Y0
+	VADDPS      constants<>+192(SB), Y0, Y1
+	VSUBPS      constants<>+192(SB), Y1, Y1
+	VSUBPS      Y1, Y0, Y0
+	VORPS       constants<>+1280(SB), Y0, Y0
+	VADDPS      constants<>+1344(SB), Y0, Y0
+	VMULPS      constants<>+1408(SB), Y0, Y0
+	VMULPS      Y0, Y0, Y1
+	VMOVUPS     constants<>+1472(SB), Y2
+	VFMADD213PS constants<>+1536(SB), Y1, Y2
+	VFMADD213PS constants<>+1600(SB), Y1, Y2
+	VFMADD213PS constants<>+512(SB), Y1, Y2
+	VFMADD213PS constants<>+1664(SB), Y1, Y2
+	VFMADD213PS constants<>+768(SB), Y1, Y2
+	VMULPS      Y2, Y0, Y0
+	VMOVUPS     Y0, 32(AX)
+	ADDQ        CX, AX
+	ADDQ        BX, DX
+	ADDQ        DI, SI
+	DECQ        R9
+	JNZ         cell
+	ADDQ        dstSkip+64(FP), AX
+	ADDQ        aSkip+72(FP), DX
+	ADDQ        bSkip+80(FP), SI
+	DECQ        R8
+	JNZ         row
 	VZEROUPPER
 	RET
 

@@ -60,6 +60,11 @@ var operations = []operation{
 		t.log(x)
 		VXORPS(sign, x, x)
 	}},
+	{"tanh", 1, func(t target, x reg.Physical, _, _ Mem) { t.tanh(x) }},
+	{"wave", 2, func(t target, x reg.Physical, b, _ Mem) {
+		VSUBPS(b, x, x)
+		t.wave(x)
+	}},
 }
 
 // greater is the comparison that is false for NaN.
