@@ -12,20 +12,29 @@ import (
 type Posterior[T tensor.Float] struct {
 	tape *tensor.Tape[T]
 	// factor is L, with L·Lᵀ the observations' covariance, and whitened is L⁻¹·y.
-	factor, whitened tensor.Tensor
+	factor, residuals, whitened tensor.Tensor
 }
 
 // Condition takes the n × n covariance of the observations, noise included, and their values less
 // the prior mean, as a column.
 func Condition[T tensor.Float](t *tensor.Tape[T], covariance, residuals tensor.Tensor) Posterior[T] {
 	factor := t.Cholesky(covariance)
-	return Posterior[T]{t, factor, t.Solve(factor, residuals)}
+	return Posterior[T]{t, factor, residuals, t.Solve(factor, residuals)}
 }
 
 // LogLikelihood returns the log density of the observations: −½·|L⁻¹y|² − Σ log Lᵢᵢ − (n/2)·log 2π.
 func (p Posterior[T]) LogLikelihood() tensor.Tensor {
 	t := p.tape
 	return t.SumDown(t.Sub(StandardLogDensity(t, p.whitened), t.Log(p.factor.Diagonal())))
+}
+
+// Sensitivity returns the gradient of LogLikelihood with respect to the covariance A: ½·(ααᵀ − A⁻¹)
+// with α = A⁻¹y. For a large problem it costs far less than the way back through the factorisation.
+func (p Posterior[T]) Sensitivity() tensor.Tensor {
+	t := p.tape
+	inverse := t.Inverse(p.factor)
+	alpha := t.MatMul(inverse, p.residuals)
+	return t.Scale(t.Sub(t.Mul(alpha, alpha.T()), inverse), 0.5)
 }
 
 // StandardLogDensity returns the log density of the standard normal distribution at z.

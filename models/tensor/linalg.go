@@ -45,14 +45,8 @@ func (t *Tape[T]) Cholesky(a Tensor) Tensor {
 	n := a.Rows()
 	factor := t.result(n, n, a.learns())
 	clear(t.Values(factor))
-	floor, pivot := t.Const(smallestPivot), t.New(1, 1)
-	for j := range n {
-		column := factor.Block(j, n-j, j, 1)
-		t.product(column, a.Block(j, n-j, j, 1), -1, factor.Block(j, n-j, 0, j), factor.Block(j, 1, 0, j).T())
-		top := column.Row(0)
-		t.write(top, vector.Clamp, top, floor, t.infinity)
-		t.write(pivot, vector.Sqrt, top, top, top)
-		t.write(column, vector.Div, column, pivot, pivot)
+	if !t.factorWithLAPACK(factor, a) {
+		t.factorByColumns(factor, a)
 	}
 	if factor.learns() {
 		// With Φ the lower triangle less half the diagonal, and S = L⁻ᵀ·Φ(Lᵀ·L̄)·L⁻¹: ā = Φ(S + Sᵀ).
@@ -63,6 +57,19 @@ func (t *Tape[T]) Cholesky(a Tensor) Tensor {
 		})
 	}
 	return factor
+}
+
+func (t *Tape[T]) factorByColumns(factor, a Tensor) {
+	n := a.Rows()
+	floor, pivot := t.Const(smallestPivot), t.New(1, 1)
+	for j := range n {
+		column := factor.Block(j, n-j, j, 1)
+		t.product(column, a.Block(j, n-j, j, 1), -1, factor.Block(j, n-j, 0, j), factor.Block(j, 1, 0, j).T())
+		top := column.Row(0)
+		t.write(top, vector.Clamp, top, floor, t.infinity)
+		t.write(pivot, vector.Sqrt, top, top, top)
+		t.write(column, vector.Div, column, pivot, pivot)
+	}
 }
 
 // halfLower zeroes x above its diagonal and halves the diagonal, in place.

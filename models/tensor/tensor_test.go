@@ -56,6 +56,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 		"AddDiagonal": func(t *tape, a, b Tensor) Tensor { return t.AddDiagonal(a, b.Col(2)) },
 		"Cholesky":    func(t *tape, a, _ Tensor) Tensor { return t.Cholesky(positiveDefinite(t, a)) },
 		"Solve":       func(t *tape, a, b Tensor) Tensor { return t.Solve(t.Cholesky(positiveDefinite(t, a)), b.ColSpan(0, 3)) },
+		"Inverse":     func(t *tape, a, _ Tensor) Tensor { return t.Inverse(t.Cholesky(positiveDefinite(t, a))) },
 		"Linear":      func(t *tape, a, b Tensor) Tensor { return t.LinearPlus(narrow, a.T(), b.Col(0)) },
 		"ReLU":        func(t *tape, a, b Tensor) Tensor { return t.ReLU(wide, t.Stack(a, b, a, b).ColSpan(1, 2)) },
 		"Piecewise": func(t *tape, a, b Tensor) Tensor {

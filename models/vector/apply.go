@@ -44,6 +44,9 @@ func Apply[T Float](op Op, data []T, shape Shape, dst, a, b, c View) {
 			dst.skip(cols), a.skip(cols), b.skip(cols), c.skip(cols), rows, cols)
 		return
 	}
+	if shape.Lanes == 1 && applySingle(op, data, rows, cols, dst, a, b, c) {
+		return
+	}
 	run := shape.Lanes
 	if dst.Col == run && a.Col == run && b.Col == run && c.Col == run {
 		run, cols = run*cols, 1

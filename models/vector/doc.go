@@ -8,7 +8,8 @@
 // overlap one. Callers answer for their bounds.
 //
 // Each kernel is a portable Go loop. For float32 in cells of Lanes, generated assembly takes over
-// where the CPU allows; GODEBUG=cpu.avx512f=off limits it to AVX2.
+// where the CPU allows; GODEBUG=cpu.avx512f=off limits it to AVX2. A single lane of float64
+// is for one large problem: its products go to gonum's BLAS, which sums in an order of its own.
 package vector
 
 //go:generate go run -C generate . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg vector

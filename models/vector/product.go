@@ -7,6 +7,9 @@ func Product[T Float](data []T, shape Shape, depth int, sign T, dst, plus, a, b 
 		Apply(Copy, data, shape, dst, plus, plus, plus)
 		return
 	}
+	if shape.Lanes == 1 && productSingle(data, shape, depth, sign, dst, plus, a, b) {
+		return
+	}
 	if cols > rows {
 		rows, cols = cols, rows
 		dst, plus, a, b = dst.Transposed(), plus.Transposed(), b.Transposed(), a.Transposed()
