@@ -26,6 +26,9 @@ type Summary struct {
 	Incidents int
 }
 
+// Forecasting reports whether the series has enough points for a forecast.
+func (s *Summary) Forecasting() bool { return s.Points >= pointsToForecast }
+
 // All yields each series, in no order. The loop holds the engine still, and must not call it.
 func (e *Engine) All() iter.Seq[Summary] {
 	return func(yield func(Summary) bool) {
@@ -94,7 +97,7 @@ func (e *Engine) Inspect(name string, history int) (View, bool) {
 	for back := min(history, s.window.Len()) - 1; back >= 0; back-- {
 		view.History = append(view.History, Point{s.window.TimeAt(-back), s.window.At(back)})
 	}
-	if view.Points >= pointsToForecast {
+	if view.Forecasting() {
 		view.Times, view.Curves = e.stream.curves(s.window)
 	}
 	return view, true

@@ -19,7 +19,7 @@ import (
 )
 
 type demoCommand struct {
-	File       string  `arg:"" optional:"" predictor:"file" help:"Readings to feed; without a file, simulated meters, EEG and trades."`
+	File       string  `arg:"" optional:"" help:"Readings to feed; without a file, simulated meters, EEG and trades."`
 	Rate       float64 `default:"1000" placeholder:"N" help:"Readings a second from the file (default: 1000); 0 for flat out."`
 	KafkaPort  uint16  `default:"9092" placeholder:"PORT" help:"The broker's port on 127.0.0.1 (default: 9092); 0 for any free one."`
 	Listen     string  `default:"127.0.0.1:9464" placeholder:"ADDRESS" help:"The page's address, on loopback (default: 127.0.0.1:9464)."`

@@ -4,17 +4,21 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"slices"
 
 	"tidecast/forecast"
 	"tidecast/sink"
+	"tidecast/sink/chart"
 )
 
 type forecastCommand struct {
 	fileInput `embed:""`
 
 	Format  string `enum:"table,jsonl,csv" default:"table" help:"table, jsonl (one message a series) or csv."`
+	Plot    string `placeholder:"FILE" help:"Also draw the forecasts, with their modes, into a .png, .svg or .pdf file."`
 	Anomaly bool   `help:"Add the last reading's anomaly score. This runs the model on every reading, as replay does."`
 }
 
@@ -29,15 +33,28 @@ Examples:
 }
 
 func (c *forecastCommand) Run(ctx context.Context) error {
+	picture, err := chart.Format(c.Plot)
+	if c.Plot != "" && err != nil {
+		return fmt.Errorf("--plot: %w", err)
+	}
 	c.Settings.Every = 0 // Only the last forecast is wanted, and it depends on no earlier one.
 	stream, err := c.stream(c.encoder())
 	if err != nil {
 		return err
 	}
-	engine := forecast.NewEngine(stream, fileSource)
+	mode := forecast.Absorb
+	if c.Anomaly {
+		mode = forecast.Publish
+	}
 	var lost losses
-	if err := c.load(ctx, stream, engine, &lost); err != nil {
+	engine, err := c.process(ctx, stream, mode, lost.add)
+	if err != nil {
 		return err
+	}
+	if c.Plot != "" {
+		if err := c.plot(stream, engine, picture); err != nil {
+			return err
+		}
 	}
 	if err := c.print(ctx, stream, engine, &lost); err != nil {
 		return err
@@ -54,25 +71,6 @@ func (c *forecastCommand) encoder() forecast.Encoder {
 	default:
 		return sink.AppendTable
 	}
-}
-
-func (c *forecastCommand) load(ctx context.Context, stream *forecast.Stream, engine *forecast.Engine, lost *losses) error {
-	mode := forecast.Absorb
-	if c.Anomaly {
-		mode = forecast.Publish
-	}
-	var out forecast.Output
-	take := func(batch []forecast.Input) error {
-		engine.Process(batch, &out)
-		lost.add(&out)
-		return nil
-	}
-	if err := c.read(ctx, stream, mode, take); err != nil {
-		return err
-	}
-	engine.Settle(mode, &out)
-	lost.add(&out)
-	return nil
 }
 
 func (c *forecastCommand) print(ctx context.Context, stream *forecast.Stream, engine *forecast.Engine, lost *losses) error {
@@ -101,4 +99,35 @@ func (c *forecastCommand) print(ctx context.Context, stream *forecast.Stream, en
 		warn("series with too few readings for a forecast: %d of %d", left, engine.Len())
 	}
 	return nil
+}
+
+// maxPanels is the most series in a picture.
+const maxPanels = 12
+
+func (c *forecastCommand) plot(stream *forecast.Stream, engine *forecast.Engine, format string) error {
+	var names []string
+	for summary := range engine.All() {
+		if summary.Forecasting() {
+			names = append(names, summary.Series)
+		}
+	}
+	slices.Sort(names)
+	if len(names) > maxPanels {
+		warn("the plot shows the first %d of %d series; choose others with --include", maxPanels, len(names))
+		names = names[:maxPanels]
+	}
+	var (
+		out    forecast.Output
+		panels []chart.Panel
+	)
+	engine.Latest(names, &out)
+	for _, m := range out.Messages {
+		if view, _ := engine.Inspect(m.Series, max(4*stream.Settings().Horizon, 48)); m.Forecast != nil {
+			panels = append(panels, chart.Panel{View: view, Forecast: m.Forecast})
+		}
+	}
+	if len(panels) == 0 {
+		return errors.New("no series has a forecast to plot")
+	}
+	return writeFile(c.Plot, func(w io.Writer) error { return chart.WritePicture(w, format, panels) })
 }

@@ -21,10 +21,27 @@ const fileSource = "file/0"
 
 // fileInput is the argument and the flags of a command that runs a file through the engine.
 type fileInput struct {
-	File string `arg:"" predictor:"file" help:"CSV or JSON Lines, gzipped or not; - for standard input."`
+	File string `arg:"" help:"CSV or JSON Lines, gzipped or not; - for standard input."`
 
 	streamFlags `embed:""`
 	fileFlags   `embed:""`
+}
+
+// process runs the whole file through an engine, and calls take with each batch's output.
+func (f *fileInput) process(ctx context.Context, stream *forecast.Stream, mode forecast.Mode, take func(*forecast.Output)) (*forecast.Engine, error) {
+	engine := forecast.NewEngine(stream, fileSource)
+	var out forecast.Output
+	err := f.read(ctx, stream, mode, func(batch []forecast.Input) error {
+		engine.Process(batch, &out)
+		take(&out)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	engine.Settle(mode, &out)
+	take(&out)
+	return engine, nil
 }
 
 // read calls take with each batch of the file's readings, while the next batch is being parsed.

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	completion "github.com/jotaen/kong-completion"
 )
 
 // version is set by the release build.
@@ -29,6 +30,9 @@ type commandLine struct {
 
 	Forecast forecastCommand `cmd:"" help:"Forecast each series of a file."`
 	Replay   replayCommand   `cmd:"" help:"Print the messages that the daemon would publish for a file."`
+	Backtest backtestCommand `cmd:"" help:"Measure accuracy and calibration on a file, beside naive forecasts."`
+
+	Completion completion.Completion `cmd:"" help:"Set up tab completion for bash, zsh or fish."`
 }
 
 // Exit statuses, beside 0 for success.
@@ -49,6 +53,7 @@ func execute(args []string) int {
 		kong.WithHyphenPrefixedParameters(true), // --missing -200
 		kong.Vars{"version": "tidecast " + buildVersion()},
 	)
+	completion.Register(parser)
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}

@@ -17,7 +17,7 @@ import (
 type replayCommand struct {
 	fileInput `embed:""`
 
-	Alerts string `placeholder:"FILE" predictor:"file" help:"Write the alerts topic's messages to this file."`
+	Alerts string `placeholder:"FILE" help:"Write the alerts topic's messages to this file."`
 }
 
 func (*replayCommand) Help() string {

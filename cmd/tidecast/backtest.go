@@ -1,0 +1,76 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+
+	"tidecast/forecast"
+	"tidecast/forecast/backtest"
+	"tidecast/sink/report"
+)
+
+type backtestCommand struct {
+	fileInput `embed:""`
+
+	Format string `enum:"table,json,html" default:"table" help:"table, json or html."`
+	Report string `placeholder:"FILE" help:"Also write the HTML report, with charts, to this file."`
+}
+
+func (*backtestCommand) Help() string {
+	return `Forecasts from each reading in turn and compares with what came next: pinball loss, MASE and coverage, beside naive and seasonal naive forecasts.
+
+Examples:
+
+	tidecast backtest meters.csv
+	tidecast backtest meters.csv --horizon 48 --floor 0 --report meters.html
+	tidecast backtest meters.csv --format json | jq .overall`
+}
+
+func (c *backtestCommand) Run(ctx context.Context) error {
+	if err := cmp.Or(c.Settings.Validate(), c.refuseToOverwrite(c.Report)); err != nil {
+		return err
+	}
+	backtest.Prepare(&c.Settings)
+	stream, err := c.stream(nil)
+	if err != nil {
+		return err
+	}
+	test := backtest.New(stream)
+	var lost losses
+	engine, err := c.process(ctx, stream, forecast.Publish, func(out *forecast.Output) {
+		lost.add(out)
+		for _, m := range out.Messages {
+			test.Add(m)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	result := test.Result()
+	if result.Overall.Points == 0 {
+		return cmp.Or(lost.report(engine.Len()), errors.New("nothing to test: no forecast has a reading after it; a series needs at least 9 readings"))
+	}
+	return cmp.Or(c.write(result), lost.report(engine.Len()))
+}
+
+func (c *backtestCommand) write(result *backtest.Result) error {
+	page := report.New(filepath.Base(c.File), result)
+	write := page.WriteText
+	switch c.Format {
+	case "json":
+		write = func(w io.Writer) error { return json.NewEncoder(w).Encode(result) }
+	case "html":
+		write = page.WriteHTML
+	}
+	if c.Report != "" {
+		if err := writeFile(c.Report, page.WriteHTML); err != nil {
+			return err
+		}
+	}
+	return write(os.Stdout)
+}
