@@ -48,6 +48,7 @@ func (s *Series) samples(step float64) []spaced {
 func (s *Series) relay(samples []spaced) {
 	c := &s.cadence
 	s.history.Reset()
+	s.covariates = nil // Their lags and forecasts were counted in the old steps.
 	c.phase = phase{}
 	s.setCalendar()
 	for _, one := range samples[1:] {

@@ -32,8 +32,9 @@ type Series struct {
 	early   []spaced // the first points, kept until the step is settled
 	placed  placement
 
-	history History
-	seasons seasons
+	history    History
+	seasons    seasons
+	covariates *covariates // nil unless readings carry some
 }
 
 // placement is what Place leaves for Take.
@@ -134,6 +135,10 @@ func (s *Series) Take(p *Point) {
 	s.last, s.cadence.phase = p.Time, s.placed.phase
 	s.closes = s.closes || s.rules.atClose(p.Time)
 	s.setCalendar()
+	if s.covariates != nil || len(p.covariates) > 0 {
+		s.takeWithCovariates(p)
+		return
+	}
 	s.history.Append(p.Value, s.placed.slots, &s.seasons)
 }
 
@@ -154,6 +159,9 @@ func (s *Series) onSettledGrid() bool {
 // Cut fills a task for count steps, the first of them first steps after the newest point.
 func (s *Series) Cut(task *Task, first, count int) {
 	s.history.Cut(task, first, count, &s.seasons)
+	if s.covariates != nil {
+		s.covariates.offsets(task, &s.history, s.dayLag())
+	}
 }
 
 // Count is the number of points taken.
@@ -170,7 +178,12 @@ func (s *Series) Step() float64 { return s.cadence.step }
 func (s *Series) Regular() bool { return s.cadence.regular }
 
 // At is the value back slots before the newest, or NaN if there is none.
-func (s *Series) At(back int) float64 { return s.history.At(back) }
+func (s *Series) At(back int) float64 {
+	if s.covariates != nil {
+		return s.history.At(back) + s.covariates.effectAt(&s.history, back)
+	}
+	return s.history.At(back)
+}
 
 // Len is the number of slots that At reaches.
 func (s *Series) Len() int { return s.history.Len() }

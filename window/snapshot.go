@@ -1,11 +1,10 @@
 package window
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
-	"time"
+	"slices"
 )
 
 // A snapshot is a version byte, the fields that Series.code lists, and the History's own bytes.
@@ -50,7 +49,22 @@ func (s *Series) UnmarshalBinary(b []byte) error {
 func (s *Series) consistent() bool {
 	c := &s.cadence
 	return (c.step >= 1e-10 || c.step == 0 && !c.regular) && (s.points > 0) == (s.Len() > 0) &&
-		(s.Len() == 0 || !math.IsNaN(s.At(0)))
+		(s.Len() == 0 || finite(s.history.At(0))) && (s.covariates == nil || s.covariates.fits(s.Len()))
+}
+
+// fits reports whether the covariates have the shape that a history of so many slots needs.
+func (c *covariates) fits(slots int) bool {
+	width := 1 + len(leadLags)
+	for i := range c.columns {
+		if len(c.columns[i].past) != slots {
+			return false
+		}
+		if c.leads(1 + i) {
+			width += len(leadLags)
+		}
+	}
+	return len(c.lead.weights) <= len(leadSteps) &&
+		!slices.ContainsFunc(c.lead.weights, func(row []float64) bool { return len(row) != width })
 }
 
 // followRules brings restored state in line with the present options.
@@ -74,6 +88,7 @@ func (s *Series) code(c *coder) {
 	c.count(&s.points)
 	c.time(&s.last)
 	c.flag(&s.closes, &s.rates)
+	optional(c, &s.covariates, (*covariates).code)
 	list(c, &s.early, func(one *spaced, c *coder) {
 		c.within(0, maxSeconds, &one.gap)
 		c.number(&one.value)
@@ -119,6 +134,24 @@ func (v *Covariate) code(c *coder) {
 	list(c, &v.Ahead, func(x *float64, c *coder) { c.float(x) })
 }
 
+func (v *covariates) code(c *coder) {
+	offset := func(x *float32, c *coder) { c.float32(x) }
+	c.count(&v.sinceFit)
+	list(c, &v.columns, func(col *column, c *coder) {
+		c.number(&col.anchor)
+		c.float32(&col.latest)
+		c.flag(&col.forecast)
+		list(c, &col.past, offset)
+		list(c, &col.ahead, offset)
+		c.numbers(col.effect.knots[:])
+		c.numbers(col.effect.slopes[:])
+	})
+	list(c, &v.lead.weights, func(row *[]float64, c *coder) {
+		list(c, row, func(x *float64, c *coder) { c.float(x) })
+	})
+	c.numbers(v.lead.shifts[:])
+}
+
 func (k *cadence) code(c *coder) {
 	c.within(0, maxSeconds, &k.step)
 	c.flag(&k.regular, &k.upset)
@@ -130,123 +163,4 @@ func (k *cadence) code(c *coder) {
 	c.within(0, math.MaxFloat64, &k.single.count, &k.single.sum, &k.single.squares)
 	c.require(k.single.count == 0 || k.single.sum >= 1e-10*k.single.count && k.single.sum <= maxSeconds*k.single.count)
 	c.within(-1e10, 1, &k.phase.offset, &k.phase.jitter)
-}
-
-// coder writes or reads the fields that it is shown, so that one list defines both directions.
-type coder struct {
-	bytes           []byte // written so far, or left to read
-	reading, failed bool
-}
-
-func (c *coder) require(ok bool) { c.failed = c.failed || !ok }
-
-// take consumes up to 8 bytes, which are zeros once the input has run out.
-func (c *coder) take(n int) []byte {
-	if len(c.bytes) < n {
-		c.failed = true
-		return make([]byte, n)
-	}
-	taken := c.bytes[:n]
-	c.bytes = c.bytes[n:]
-	return taken
-}
-
-func (c *coder) byte(b *byte) {
-	if c.reading {
-		*b = c.take(1)[0]
-	} else {
-		c.bytes = append(c.bytes, *b)
-	}
-}
-
-func (c *coder) flag(flags ...*bool) {
-	for _, flag := range flags {
-		var b byte
-		if *flag {
-			b = 1
-		}
-		if c.byte(&b); c.reading {
-			*flag = b != 0
-		}
-	}
-}
-
-func (c *coder) integer(x int64) int64 {
-	if !c.reading {
-		c.bytes = binary.AppendVarint(c.bytes, x)
-		return x
-	}
-	x, n := binary.Varint(c.bytes)
-	c.require(n > 0)
-	c.take(max(n, 0))
-	return x
-}
-
-func (c *coder) count(counts ...*int) {
-	for _, count := range counts {
-		n := c.integer(int64(*count))
-		if c.require(n >= 0 && n < 1<<60); c.reading && !c.failed {
-			*count = int(n)
-		}
-	}
-}
-
-func (c *coder) time(times ...*time.Time) {
-	for _, t := range times {
-		seconds, nanoseconds := c.integer(t.Unix()), c.integer(int64(t.Nanosecond()))
-		if c.reading {
-			*t = time.Unix(seconds, nanoseconds).UTC()
-			c.require(math.Abs(unix(*t)) < maxSeconds/2)
-		}
-	}
-}
-
-func (c *coder) float(x *float64) {
-	if c.reading {
-		*x = math.Float64frombits(binary.LittleEndian.Uint64(c.take(8)))
-	} else {
-		c.bytes = binary.LittleEndian.AppendUint64(c.bytes, math.Float64bits(*x))
-	}
-}
-
-func (c *coder) float32(x *float32) {
-	if c.reading {
-		*x = math.Float32frombits(binary.LittleEndian.Uint32(c.take(4)))
-	} else {
-		c.bytes = binary.LittleEndian.AppendUint32(c.bytes, math.Float32bits(*x))
-	}
-}
-
-func (c *coder) within(low, high float64, values ...*float64) {
-	for _, x := range values {
-		c.float(x)
-		c.require(*x >= low && *x <= high)
-	}
-}
-
-// number codes floats that must be finite.
-func (c *coder) number(values ...*float64) { c.within(-math.MaxFloat64, math.MaxFloat64, values...) }
-
-func optional[T any](c *coder, part **T, code func(*T, *coder)) {
-	present := *part != nil
-	if c.flag(&present); !present {
-		return
-	}
-	if c.reading {
-		*part = new(T)
-	}
-	code(*part, c)
-}
-
-func list[T any](c *coder, items *[]T, code func(*T, *coder)) {
-	n := len(*items)
-	if c.count(&n); c.reading && n > 0 {
-		if c.require(n <= len(c.bytes)); c.failed {
-			return
-		}
-		*items = make([]T, n)
-	}
-	for i := range *items {
-		code(&(*items)[i], c)
-	}
 }
