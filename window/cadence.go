@@ -11,8 +11,8 @@ const (
 	memory = 32
 	// reviewEvery is the number of gaps between a grown series' reviews of its step.
 	reviewEvery = 8
-	// maxTrust is the number of bad reviews that a long-standing grid survives.
-	maxTrust = 8
+	// A good review earns a grid one unit of trust, up to maxTrust, and a bad one costs doubtCost.
+	maxTrust, doubtCost = 24, 3
 	// maxIrregularGap caps the slots between an irregular series' readings, so that a quiet
 	// spell does not push every earlier reading out of a task's support.
 	maxIrregularGap = 4
@@ -41,14 +41,16 @@ func (c *cadence) observe(gap float64) grid {
 	if steps := gap / c.step; !c.regular || math.Abs(steps-1) > 2e-4 {
 		c.upset = true
 	}
-	if c.regular && gap > 0.5*c.step && gap < 1.5*c.step {
+	if gap <= 0.5*c.step { // An extra reading shortens the gaps around it, which would bias the tally.
+		c.single = tally{}
+	} else if c.regular && gap < 1.5*c.step {
 		c.single.add(gap)
 	}
 	if c.seen%reviewEvery != 0 {
 		return c.grid
 	}
 	if !c.upset {
-		c.trust = min(c.trust+1, 4*maxTrust)
+		c.trust = min(c.trust+1, maxTrust)
 		return c.grid
 	}
 	c.upset = false
@@ -68,31 +70,31 @@ func (c *cadence) newest(buffer gaps) gaps {
 	return buffer
 }
 
-// review keeps a grid unless the evidence against it is plain, since leaving it costs the calendar.
+// review keeps a grid unless the evidence against it is plain or lasts, since leaving it costs
+// the calendar or part of the history.
 func (c *cadence) review() grid {
 	var buffer [memory]float64
 	all := c.newest(buffer[:])
 	if !c.regular {
-		return cmp.Or(all.infer(), c.grid)
+		return c.reviewIrregular(all)
 	}
-	if step, ok := all[:memory/2].unbroken(); ok && !similar(step, c.step) {
-		return grid{step, true}
+	// A run of like gaps, all to one side of the step, is a new cadence.
+	run := all[:memory/2]
+	if low, high := slices.Min(run), slices.Max(run); high < 1.25*low && (c.step < 0.98*low || c.step > 1.02*high) {
+		c.single = tally{}
+		return grid{run.refine(low), true}
 	}
+	all = all.withoutExtras(c.step)
 	misfit := all.misfit(c.step)
-	if misfit > closeFit || slices.Min(all) > 1.5*c.step {
+	if misfit > closeFit || 2*all.singles(c.step) < len(all) {
 		found := all.infer()
-		if found.regular && !similar(found.step, c.step) && all.strays(found.step) == 0 {
-			return found
-		}
-		if misfit > noFit {
-			if c.trust -= 4; c.trust < 0 {
-				c.trust = 0
-				return cmp.Or(found, c.grid)
-			}
-			return c.grid
+		fits := misfit <= noFit || all.isLattice(c.step, all.median())
+		coarser := found.regular && found.step > 1.5*c.step && all.misfit(found.step) <= closeFit
+		if !fits || coarser {
+			return c.doubt(found)
 		}
 	}
-	c.trust = min(c.trust+1, 4*maxTrust)
+	c.trust = min(c.trust+1, maxTrust)
 	if c.single.count >= memory && c.step < month {
 		if mean, tolerance := c.single.estimate(); math.Abs(mean-c.step) > 1.5*tolerance {
 			return grid{c.single.step(), true}
@@ -101,13 +103,53 @@ func (c *cadence) review() grid {
 	return c.grid
 }
 
-// unbroken gives the step of gaps that are all about the same.
-func (g gaps) unbroken() (step float64, ok bool) {
-	low, high := slices.Min(g), slices.Max(g)
-	if high >= 1.5*low {
-		return 0, false
+// doubt gives up the grid for another once its trust is spent.
+func (c *cadence) doubt(other grid) grid {
+	if c.trust -= doubtCost; c.trust >= 0 {
+		return c.grid
 	}
-	return g.refine((low + high) / 2), true
+	c.trust = 0
+	return cmp.Or(other, c.grid)
+}
+
+// reviewIrregular follows the median gap, until several reviews in a row find a grid.
+func (c *cadence) reviewIrregular(all gaps) grid {
+	found := all.infer()
+	if !found.regular {
+		c.trust = 0
+		return cmp.Or(found, c.grid)
+	}
+	if c.trust++; c.trust < memory/reviewEvery {
+		return all.irregular()
+	}
+	return found
+}
+
+// withoutExtras joins, in place, gaps that add up to one step: a station that reports hourly and
+// also whenever the weather turns is still hourly. At most half of the readings can be extras.
+func (g gaps) withoutExtras(step float64) gaps {
+	joined, extras := g[:0], 0
+	for i := 0; i < len(g); i++ {
+		sum, end := g[i], i
+		for ; sum < 0.97*step && end+1 < len(g); end++ {
+			sum += g[end+1]
+		}
+		if math.Abs(sum-step) > 0.03*step || extras+end-i > len(g)/2 {
+			sum, end = g[i], i
+		}
+		joined, extras, i = append(joined, sum), extras+end-i, end
+	}
+	return joined
+}
+
+// singles counts the gaps that round to one step.
+func (g gaps) singles(step float64) (count int) {
+	for _, gap := range g {
+		if math.Abs(gap-step) < step/2 {
+			count++
+		}
+	}
+	return count
 }
 
 // similar reports whether two steps are close enough to share a history's slots.
@@ -147,7 +189,10 @@ func (p *phase) slots(g grid, gap float64) int {
 		p.offset = 0
 	case slots > 0 && p.offset > -0.5:
 		p.jitter += (math.Abs(p.offset) - p.jitter) / 16
-		p.offset *= 7.0 / 8 // The grid drifts towards the readings.
+		// The grid drifts towards the readings, and fast if they keep exact time, as after a restart.
+		if p.offset *= 7.0 / 8; math.Abs(steps-slots) < 1e-3 {
+			p.offset /= 4
+		}
 	}
 	return int(min(slots, maxGap))
 }

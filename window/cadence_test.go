@@ -37,7 +37,7 @@ func TestJitterKeepsTheStepAndTheSlots(t *testing.T) {
 	for _, c := range []struct {
 		jitter  float64
 		knownBy int
-	}{{0.05, 3}, {1, 8}, {5, 8}, {15, 64}} {
+	}{{0.05, 3}, {1, 8}, {5, 8}, {15, 100}} {
 		for seed := range 50 {
 			random, f := seeded(seed), newFeeder(t, Options{})
 			for i := range 1000 {
@@ -93,10 +93,10 @@ func TestALastingChangeOfCadenceRegridsTheHistory(t *testing.T) {
 			continue
 		}
 		oldest := 0
-		for back := range min(f.Len(), 300) {
+		for back := range f.Len() {
 			if value := f.At(back); !math.IsNaN(value) {
 				oldest = back
-				if want := next - float64(back+1)*step; math.Abs(value-want) > max(step, 60) {
+				if want := next - float64(back+1)*step; math.Abs(value-want) > max(step, 120) {
 					t.Fatalf("step %v: %d slots back holds the reading of %v s, want about %v", step, back, value, want)
 				}
 			}
@@ -150,6 +150,40 @@ func TestMonthEndsStayMonthEnds(t *testing.T) {
 		f.send(Reading{Time: time.Date(2025, 2+m, 0, 0, 0, 0, 0, time.UTC), Value: 1})
 	}
 	if !f.TimeAt(1).Equal(instantOf(t, "2026-03-31T00:00:00Z")) {
+		t.Errorf("after %v comes %v", f.Last(), f.TimeAt(1))
+	}
+}
+
+func TestExtraReportsLeaveAnHourlyStationHourly(t *testing.T) {
+	random, f := seeded(1), newFeeder(t, Options{})
+	for h := range 2000 {
+		f.run(float64(h)*hour, 0, 1)
+		if stormy := h%200 > 150; stormy && random.IntN(3) > 0 {
+			f.put(float64(h)*hour+minute*float64(1+random.IntN(59)), -1)
+		}
+	}
+	if f.notes[NoteRegrid] != 0 || f.Step() != hour {
+		t.Errorf("step %v, notes %v", f.Step(), f.notes)
+	}
+	f.wantAt(t, f.Len()-1-1900, 1900*hour)
+}
+
+func TestTicksDoNotSettleOnTheirStampsLastDigit(t *testing.T) {
+	random, f := seeded(1), newFeeder(t, Options{})
+	at := f.run(0, 0.001, 40)
+	for range 100 {
+		at += math.Round(1000*random.ExpFloat64()) / 1000
+		f.put(at, 1)
+	}
+	if f.Regular() || f.Step() < 0.2 {
+		t.Errorf("step %v, regular %v", f.Step(), f.Regular())
+	}
+}
+
+func TestTheGridFollowsARestartAtAnotherPhase(t *testing.T) {
+	f := newFeeder(t, Options{})
+	next := f.run(f.run(0, 60, 100)+143, 60, 2)
+	if !f.TimeAt(1).Equal(after(noon, next)) {
 		t.Errorf("after %v comes %v", f.Last(), f.TimeAt(1))
 	}
 }

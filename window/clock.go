@@ -22,7 +22,7 @@ type clock struct {
 	first, newest time.Time
 	value         float64 // at newest
 
-	// The series saw nothing between the ends of its last leap.
+	// The series saw nothing between the ends of its last leap of over a day.
 	leapFrom, leapTo time.Time
 	sinceLeap        int
 
@@ -40,8 +40,8 @@ func (s *Series) admit(points []Point, r *Reading) []Point {
 		if between(r.Time, held.Time) > between(c.newest, r.Time) {
 			points = append(points, dropped(held, DropClock))
 		} else {
-			points = s.confirm(points, held)
-			if r.Time.Equal(held.Time) && r.Value == held.Value || r.Time.Before(held.Time) {
+			points = s.accept(points, held, 0)
+			if !r.Time.After(held.Time) {
 				return s.admit(points, r)
 			}
 			return s.accept(points, r, 0)
@@ -49,7 +49,7 @@ func (s *Series) admit(points []Point, r *Reading) []Point {
 	}
 	switch {
 	case !c.started:
-		*c = clock{started: true, first: r.Time, leapFrom: r.Time, leapTo: r.Time}
+		*c = clock{started: true, first: r.Time, newest: r.Time}
 	case r.Time.Before(c.newest):
 		return s.admitLate(points, r)
 	case r.Time.Equal(c.newest) && r.Value == c.value && s.onSettledGrid():
@@ -69,14 +69,11 @@ func (s *Series) isLeap(t time.Time) bool {
 	return gap > max(leapSeconds, leapSteps*s.cadence.step) && gap > leapRatio*s.cadence.longest()
 }
 
-func (s *Series) confirm(points []Point, held *Reading) []Point {
-	c := &s.clock
-	c.leapFrom, c.leapTo, c.sinceLeap = c.newest, held.Time, 0
-	return s.accept(points, held, 0)
-}
-
 func (s *Series) accept(points []Point, r *Reading, notes Notes) []Point {
 	c := &s.clock
+	if between(c.newest, r.Time) > max(day, leapSteps*s.cadence.step) {
+		c.leapFrom, c.leapTo, c.sinceLeap = c.newest, r.Time, 0
+	}
 	c.newest, c.value, c.lateRun = r.Time, r.Value, 0
 	c.sinceLeap++
 	point := Point{Time: r.Time, Value: r.Value, Notes: notes, covariates: r.Covariates}

@@ -62,10 +62,20 @@ func (s *Series) count(points []Point, p Point, start time.Time) []Point {
 	return s.rate(points, p, rise)
 }
 
+// skipTo leaves what was counted in closed hours out of the next rate.
+func (c *counter) skipTo(r *Reading) {
+	if c != nil && c.held == nil && r.Value >= c.base.value && r.Time.After(c.base.time) && between(c.base.time, r.Time) < week {
+		c.base = total{r.Time, r.Value}
+	}
+}
+
 // returns reports whether a total leaps back to where the last reset fell from.
 func (c *counter) returns(p Point) bool {
 	before, rise := c.beforeReset.value, p.Value-c.base.value
-	return before > 0 && p.Value >= before && rise > before/2 && rise > 4*c.peak*between(c.base.time, p.Time)
+	if before <= 0 || p.Value < before || rise <= before/2 || rise <= 4*c.peak*between(c.base.time, p.Time) {
+		return false
+	}
+	return c.peak == 0 || p.Value-before <= implausible*c.peak*between(c.beforeReset.time, p.Time)
 }
 
 // settle decides, from the total after it, what the held one was.

@@ -84,3 +84,11 @@ func TestFaultsNeverInventUse(t *testing.T) {
 		}
 	})
 }
+
+func TestUseInClosedHoursIsNoSpikeAtTheOpening(t *testing.T) {
+	f := newFeeder(t, Options{Counter: true, Hours: "08:00-18:00"})
+	f.run(0, 600, 500)
+	if low, high := slices.Min(f.values()), slices.Max(f.values()); low != 1 || high != 1 {
+		t.Errorf("rates from %v to %v, want 1", low, high)
+	}
+}

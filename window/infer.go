@@ -35,34 +35,57 @@ type gaps []float64
 // infer finds the grid that best explains some gaps, which it sorts.
 func (g gaps) infer() grid {
 	slices.Sort(g)
-	ties := 0
-	for ties < len(g) && g[ties] == 0 {
-		ties++
+	step := g.findStep()
+	// A burst of ticks looks like a fast grid, on which the next pause would empty the history.
+	if step == 0 || step < 0.5 && g.singles(step) < len(g)-1-len(g)/8 {
+		return g.irregular()
 	}
-	apart := g[ties:]
+	return grid{step, true}
+}
+
+// apart is sorted gaps without the ties.
+func (g gaps) apart() gaps {
+	first, _ := slices.BinarySearch(g, math.SmallestNonzeroFloat64)
+	return g[first:]
+}
+
+func (g gaps) median() float64 { return g[(len(g)-1)/2] }
+
+// irregular takes sorted gaps as they come.
+func (g gaps) irregular() grid {
+	apart := g.apart()
 	if len(apart) == 0 {
 		return grid{}
 	}
-	median := apart[(len(apart)-1)/2]
+	return grid{step: shortest(apart.median(), apart.median()*1e-6)}
+}
+
+// findStep is the step of a grid that sorted gaps lie on, or 0.
+func (g gaps) findStep() float64 {
+	apart := g.apart()
+	if len(apart) == 0 {
+		return 0
+	}
+	median := apart.median()
 	// The shortest common gap is the step if the others are its multiples.
 	if step := g.refine(apart[len(apart)/5]); g.isLattice(step, median) {
-		return grid{step, true}
+		return step
 	}
 	steady := g.refine(median)
 	misfit := g.misfit(steady)
 	if misfit <= closeFit {
-		return grid{steady, true}
+		return steady
 	}
 	// Where nearly everything is missing, no gap need be a single step.
 	for _, step := range slices.Backward(roundSteps) {
 		if step < 1.1*median && g.isLattice(step, median) {
-			return grid{step, true}
+			return step
 		}
 	}
 	if misfit <= looseFit {
-		return grid{steady, true}
+		return steady
 	}
-	return grid{step: shortest(median, median*1e-6)}
+	return 0
 }
 
 // isLattice reports whether nine gaps in ten are close to a whole number of steps.
@@ -86,22 +109,20 @@ func (g gaps) strays(step float64) (count int) {
 
 func deviation(steps float64) float64 { return math.Abs(steps - max(1, math.RoundToEven(steps))) }
 
-// misfit is the mean distance, in steps, of the gaps from whole steps. A few outages are excused.
+// misfit is the mean distance, in steps, of the gaps from whole steps. A few outages are excused,
+// and further ones count as the worst fit.
 func (g gaps) misfit(step float64) float64 {
-	var sum, excusable float64
+	var sum float64
 	var outages int
 	for _, gap := range g {
 		if gap > outage*step {
 			outages++
-			excusable += deviation(gap / step)
 		} else {
 			sum += deviation(gap / step)
 		}
 	}
-	if outages > 1+len(g)/8 || outages == len(g) {
-		return (sum + excusable) / float64(len(g))
-	}
-	return sum / float64(len(g)-outages)
+	excused := min(outages, 1+len(g)/8, len(g)-1)
+	return (sum + float64(outages-excused)) / float64(len(g)-excused)
 }
 
 // refine averages the gaps near a rough step, and gives the simplest step that they allow.
@@ -140,12 +161,12 @@ func (t *tally) step() float64 {
 	if months >= 1 && math.Abs(mean-months*month) < 2.6*day && (tolerance > hour || t.count < 3 || int(months)%12 == 0) {
 		return months * month
 	}
-	// One or two gaps say little about jitter, and a round step is likelier than its neighbours.
+	// A few gaps say little about jitter, and a round step is likelier than its neighbours.
 	i, _ := slices.BinarySearch(roundSteps, mean)
 	if i == len(roundSteps) || i > 0 && mean-roundSteps[i-1] < roundSteps[i]-mean {
 		i--
 	}
-	if math.Abs(roundSteps[i]-mean) <= max(tolerance, 0.05*mean/(t.count*t.count)) {
+	if math.Abs(roundSteps[i]-mean) <= max(tolerance*(1+8/t.count), 0.05*mean/(t.count*t.count)) {
 		return roundSteps[i]
 	}
 	tolerance = min(tolerance, mean/20)

@@ -17,7 +17,7 @@ const (
 	ridge = 4
 	// minGain is the share of the held-out squared error that inputs must remove to be used at
 	// all. Few rows must show more: chanceRows over their number.
-	minGain, chanceRows = 0.04, 24
+	minGain, chanceRows = 0.04, 48
 )
 
 // regression is a ridge regression that is only believed as far as it predicts rows that it was not

@@ -1,6 +1,9 @@
 package window
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // spaced is a value and the active seconds since the one before.
 type spaced struct{ gap, value float64 }
@@ -16,10 +19,10 @@ func (s *Series) adopt(next grid) (regridded bool) {
 	regridded = !similar(next.step, previous.step) && (next.regular || previous.regular)
 	switch {
 	case s.early != nil && (next.regular || previous.regular):
-		s.relay(s.early)
+		s.replayEarly()
 		regridded = true
 	case regridded && next.regular && previous.regular && s.points > 0:
-		s.relay(s.samples(previous.step))
+		s.resample(previous.step)
 	case next.regular != previous.regular:
 		// An irregular series' slots have no fixed length, so they stay as they are.
 		c.phase, regridded = phase{}, true
@@ -31,32 +34,39 @@ func (s *Series) adopt(next grid) (regridded bool) {
 	return regridded && previous.step > 0
 }
 
-// samples reads the history back, oldest first.
-func (s *Series) samples(step float64) []spaced {
-	samples := make([]spaced, 0, s.Len())
-	var gap float64
-	for back := s.Len() - 1; back >= 0; back-- {
-		gap += step
-		if value := s.At(back); !math.IsNaN(value) {
-			samples, gap = append(samples, spaced{gap, value}), 0
-		}
-	}
-	return samples
-}
-
-// relay rebuilds the history on the present grid from samples that end at the newest point.
-func (s *Series) relay(samples []spaced) {
-	c := &s.cadence
-	s.history.Reset()
-	s.covariates = nil // Their lags and forecasts were counted in the old steps.
-	c.phase = phase{}
-	s.setCalendar()
-	for _, one := range samples[1:] {
+// replayEarly lays the first points out again, as if the present grid had been known all along.
+func (s *Series) replayEarly() {
+	s.clearSlots()
+	for _, one := range s.early[1:] {
 		s.seasons.position -= one.gap
 	}
-	s.history.Append(samples[0].value, 1, &s.seasons)
-	for _, one := range samples[1:] {
+	s.history.Append(s.early[0].value, 1, &s.seasons)
+	for _, one := range s.early[1:] {
 		s.seasons.position += one.gap
-		s.history.Append(one.value, c.phase.slots(c.grid, one.gap), &s.seasons)
+		s.history.Append(one.value, s.cadence.phase.slots(s.cadence.grid, one.gap), &s.seasons)
 	}
+}
+
+// resample moves each value from a grid of another step to the nearest slot of the present one.
+// Of several in one slot the newest stays.
+func (s *Series) resample(from float64) {
+	values := readBack(&s.history, s.At)
+	s.clearSlots()
+	newest, previous := s.seasons.position, Capacity
+	for back, value := range slices.Backward(values) {
+		slots := math.Round(float64(back) * from / s.cadence.step)
+		if slots >= Capacity || !finite(value) && back > 0 {
+			continue
+		}
+		s.seasons.position = newest - slots*s.cadence.step
+		s.history.Append(clamp(value, -math.MaxFloat64, math.MaxFloat64), previous-int(slots), &s.seasons)
+		previous = int(slots)
+	}
+}
+
+func (s *Series) clearSlots() {
+	s.history.Reset()
+	s.covariates = nil // Their lags and forecasts were counted in the old steps.
+	s.cadence.phase = phase{}
+	s.setCalendar()
 }

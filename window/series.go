@@ -70,6 +70,7 @@ func (s *Series) Offer(points []Point, r *Reading) []Point {
 	case at < earliestStamp || at > latestStamp:
 		return append(points, dropped(r, DropClock))
 	case !s.rules.isOpen(at) && !s.rules.atClose(r.Time):
+		s.counter.skipTo(r)
 		return append(points, dropped(r, DropClosed))
 	}
 	if rates := s.rules.options.Counter || r.Counter; rates != s.rates {
@@ -85,7 +86,7 @@ func (s *Series) Offer(points []Point, r *Reading) []Point {
 func (s *Series) Flush(points []Point) []Point {
 	if held := s.clock.held; held != nil {
 		s.clock.held = nil
-		points = s.confirm(points, held)
+		points = s.accept(points, held, 0)
 	}
 	return s.counter.abandon(points)
 }
@@ -102,7 +103,7 @@ func (s *Series) Place(p *Point) (steps int) {
 	switch {
 	case s.rules.options.Step > 0:
 		c.record(gap)
-	case gap > 0 || p.Value != s.newest() || !c.regular: // A mere copy says nothing about cadence.
+	case gap > 0 || p.Value != s.newest(): // A mere copy says nothing about cadence.
 		if s.adopt(c.observe(gap)) {
 			p.Notes.add(NoteRegrid)
 		}

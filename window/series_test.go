@@ -300,7 +300,7 @@ func TestASteadyReadingAllocatesNothing(t *testing.T) {
 	if allocations := testing.AllocsPerRun(100, next); allocations != 0 {
 		t.Errorf("%v allocations a reading", allocations)
 	}
-	if size := unsafe.Sizeof(*s) - unsafe.Sizeof(s.history); size > 560 {
+	if size := unsafe.Sizeof(*s) - unsafe.Sizeof(s.history); size > 512 {
 		t.Errorf("a series adds %d bytes to its history", size)
 	}
 }

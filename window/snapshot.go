@@ -49,7 +49,7 @@ func (s *Series) UnmarshalBinary(b []byte) error {
 func (s *Series) consistent() bool {
 	c := &s.cadence
 	return (c.step >= 1e-10 || c.step == 0 && !c.regular) && (s.points > 0) == (s.Len() > 0) &&
-		(s.Len() == 0 || finite(s.history.At(0))) && (s.covariates == nil || s.covariates.fits(s.Len()))
+		(s.Len() == 0 || present(s.history.slot(s.history.end-1))) && (s.covariates == nil || s.covariates.fits(s.Len()))
 }
 
 // fits reports whether the covariates have the shape that a history of so many slots needs.
