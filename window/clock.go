@@ -18,16 +18,16 @@ const (
 
 // clock guards a series against late readings and wrong device clocks.
 type clock struct {
-	started       bool
-	first, newest time.Time
-	value         float64 // at newest
+	started bool
+	newest  time.Time
+	value   float64 // at newest
 
-	// The series saw nothing between the ends of its last leap of over a day.
-	leapFrom, leapTo time.Time
-	sinceLeap        int
+	// The series saw nothing before first, or within its last leap of over a day. These are unix times.
+	first, leapFrom, leapTo float64
+	sinceLeap               int
 
 	lateRun    int // consecutive late readings, each after the one before
-	lateNewest time.Time
+	lateNewest float64
 
 	held *Reading
 }
@@ -49,7 +49,7 @@ func (s *Series) admit(points []Point, r *Reading) []Point {
 	}
 	switch {
 	case !c.started:
-		*c = clock{started: true, first: r.Time, newest: r.Time}
+		*c = clock{started: true, first: unix(r.Time), newest: r.Time}
 	case r.Time.Before(c.newest):
 		return s.admitLate(points, r)
 	case r.Time.Equal(c.newest) && r.Value == c.value && s.onSettledGrid():
@@ -72,7 +72,7 @@ func (s *Series) isLeap(t time.Time) bool {
 func (s *Series) accept(points []Point, r *Reading, notes Notes) []Point {
 	c := &s.clock
 	if between(c.newest, r.Time) > max(day, leapSteps*s.cadence.step) {
-		c.leapFrom, c.leapTo, c.sinceLeap = c.newest, r.Time, 0
+		c.leapFrom, c.leapTo, c.sinceLeap = unix(c.newest), unix(r.Time), 0
 	}
 	c.newest, c.value, c.lateRun = r.Time, r.Value, 0
 	c.sinceLeap++
@@ -89,7 +89,7 @@ func (s *Series) admitLate(points []Point, r *Reading) []Point {
 		return points
 	}
 	c := &s.clock
-	if !c.wasSetBack(r.Time) {
+	if !c.wasSetBack(unix(r.Time)) {
 		return append(points, dropped(r, DropLate))
 	}
 	if c.held != nil {
@@ -97,25 +97,22 @@ func (s *Series) admitLate(points []Point, r *Reading) []Point {
 	}
 	points = s.closeBucket(s.counter.abandon(points))
 	s.counter = nil
-	if r.Time.Before(c.first) {
-		c.first = r.Time
-	}
-	c.held, c.leapFrom, c.leapTo, c.sinceLeap = nil, r.Time, r.Time, 0
+	*c = clock{started: true, newest: r.Time, first: min(c.first, unix(r.Time))}
 	return s.accept(points, r, 1<<NoteClockSet)
 }
 
 // wasSetBack counts a late reading, and reports whether the series should follow it. Only times
 // that the series has not been through qualify, so that data sent twice is never learnt twice.
-func (c *clock) wasSetBack(t time.Time) bool {
-	lateness := between(t, c.newest)
-	unseen := t.Before(c.first) || t.After(c.leapFrom) && t.Before(c.leapTo)
+func (c *clock) wasSetBack(at float64) bool {
+	lateness := unix(c.newest) - at
+	unseen := at < c.first || at > c.leapFrom && at < c.leapTo
 	if !unseen || lateness < day {
 		return false
 	}
-	if t.Before(c.lateNewest) {
+	if at < c.lateNewest {
 		c.lateRun = 0
 	}
-	c.lateRun, c.lateNewest = c.lateRun+1, t
+	c.lateRun, c.lateNewest = c.lateRun+1, at
 	return c.lateRun >= minLateRun && (c.lateRun > min(c.sinceLeap, maxLateRun) || lateness > 5*year)
 }
 

@@ -70,7 +70,7 @@ func (s *Series) takeWithCovariates(p *Point) {
 		effect += col.effect.at(col.take(given, h.end, slots, s.rules))
 		due = due || c.sinceFit >= minRefit && col.forecast != (len(col.ahead) > 0)
 	}
-	h.Append(clamp(p.Value-effect, -math.MaxFloat64, math.MaxFloat64), slots, &s.seasons)
+	h.Append(storable(p.Value-effect), slots, &s.seasons)
 	if c.sinceFit++; due && s.points >= firstFit {
 		c.fitEffects(h, s.dayLag())
 		c.fitLead(h, s.dayLag())

@@ -40,10 +40,10 @@ func (s *Series) replayEarly() {
 	for _, one := range s.early[1:] {
 		s.seasons.position -= one.gap
 	}
-	s.history.Append(s.early[0].value, 1, &s.seasons)
+	s.history.Append(storable(s.early[0].value), 1, &s.seasons)
 	for _, one := range s.early[1:] {
 		s.seasons.position += one.gap
-		s.history.Append(one.value, s.cadence.phase.slots(s.cadence.grid, one.gap), &s.seasons)
+		s.history.Append(storable(one.value), s.cadence.phase.slots(s.cadence.grid, one.gap), &s.seasons)
 	}
 }
 
@@ -59,7 +59,7 @@ func (s *Series) resample(from float64) {
 			continue
 		}
 		s.seasons.position = newest - slots*s.cadence.step
-		s.history.Append(clamp(value, -math.MaxFloat64, math.MaxFloat64), previous-int(slots), &s.seasons)
+		s.history.Append(storable(value), previous-int(slots), &s.seasons)
 		previous = int(slots)
 	}
 }

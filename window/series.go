@@ -140,8 +140,11 @@ func (s *Series) Take(p *Point) {
 		s.takeWithCovariates(p)
 		return
 	}
-	s.history.Append(p.Value, s.placed.slots, &s.seasons)
+	s.history.Append(storable(p.Value), s.placed.slots, &s.seasons)
 }
+
+// storable keeps the difference of any two values finite.
+func storable(value float64) float64 { return clamp(value, -1e300, 1e300) }
 
 // newest is the last point's value while the series is young, and NaN afterwards.
 func (s *Series) newest() float64 {

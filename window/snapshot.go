@@ -100,8 +100,8 @@ const maxSeconds = 2 * (latestStamp - earliestStamp)
 
 func (k *clock) code(c *coder) {
 	c.flag(&k.started)
-	c.time(&k.first, &k.newest, &k.leapFrom, &k.leapTo, &k.lateNewest)
-	c.number(&k.value)
+	c.time(&k.newest)
+	c.number(&k.value, &k.first, &k.leapFrom, &k.leapTo, &k.lateNewest)
 	c.count(&k.sinceLeap, &k.lateRun)
 	optional(c, &k.held, func(r *Reading, c *coder) {
 		c.time(&r.Time, &r.CounterStart)
