@@ -46,7 +46,7 @@ func parseSchedule(text string) (schedule, error) {
 const hoursExample = `want days and times such as "Mon-Fri 09:30-16:00; Sat 10:00-14:00"`
 
 func parseClause(clause string) (days []int, spans []session, err error) {
-	for _, word := range strings.Fields(clause) {
+	for word := range strings.FieldsSeq(clause) {
 		from, to, isRange := strings.Cut(word, "-")
 		if !isRange {
 			to = from

@@ -52,21 +52,6 @@ func (s *Series) consistent() bool {
 		(s.Len() == 0 || present(s.history.slot(s.history.end-1))) && (s.covariates == nil || s.covariates.fits(s.Len()))
 }
 
-// fits reports whether the covariates have the shape that a history of so many slots needs.
-func (c *covariates) fits(slots int) bool {
-	width := 1 + len(leadLags)
-	for i := range c.columns {
-		if len(c.columns[i].past) != slots {
-			return false
-		}
-		if c.leads(1 + i) {
-			width += len(leadLags)
-		}
-	}
-	return len(c.lead.weights) <= len(leadSteps) &&
-		!slices.ContainsFunc(c.lead.weights, func(row []float64) bool { return len(row) != width })
-}
-
 // followRules brings restored state in line with the present options.
 func (s *Series) followRules() {
 	o := &s.rules.options
@@ -134,22 +119,37 @@ func (v *Covariate) code(c *coder) {
 	list(c, &v.Ahead, func(x *float64, c *coder) { c.float(x) })
 }
 
-func (v *covariates) code(c *coder) {
-	offset := func(x *float32, c *coder) { c.float32(x) }
-	c.count(&v.sinceFit)
-	list(c, &v.columns, func(col *column, c *coder) {
-		c.number(&col.anchor)
-		c.float32(&col.latest)
-		c.flag(&col.forecast)
-		list(c, &col.past, offset)
-		list(c, &col.ahead, offset)
-		c.numbers(col.effect.knots[:])
-		c.numbers(col.effect.slopes[:])
+func (c *covariates) code(to *coder) {
+	offset := func(x *float32, to *coder) { to.float32(x) }
+	to.count(&c.sinceFit)
+	list(to, &c.columns, func(col *column, to *coder) {
+		to.number(&col.anchor)
+		to.float32(&col.latest)
+		to.flag(&col.forecast)
+		list(to, &col.past, offset)
+		list(to, &col.ahead, offset)
+		to.numbers(col.effect.knots[:])
+		to.numbers(col.effect.slopes[:])
 	})
-	list(c, &v.lead.weights, func(row *[]float64, c *coder) {
-		list(c, row, func(x *float64, c *coder) { c.float(x) })
+	list(to, &c.lead.weights, func(row *[]float64, to *coder) {
+		list(to, row, func(x *float64, to *coder) { to.float(x) })
 	})
-	c.numbers(v.lead.shifts[:])
+	to.numbers(c.lead.shifts[:])
+}
+
+// fits reports whether the covariates have the shape that a history of so many slots needs.
+func (c *covariates) fits(slots int) bool {
+	width := 1 + len(leadLags)
+	for i := range c.columns {
+		if len(c.columns[i].past) != slots {
+			return false
+		}
+		if c.leads(1 + i) {
+			width += len(leadLags)
+		}
+	}
+	return len(c.lead.weights) <= len(leadSteps) &&
+		!slices.ContainsFunc(c.lead.weights, func(row []float64) bool { return len(row) != width })
 }
 
 func (k *cadence) code(c *coder) {
