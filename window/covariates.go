@@ -9,14 +9,15 @@ import (
 //
 // Those that records forecast have an effect: the history holds the target less that effect, and a
 // task adds back the effect expected at each step. The effect is taken from what had been forecast
-// for a slot, not from what happened, so the forecast's own error stays in the history and widens
-// the bands. Every refit rewrites the history, which therefore never mixes two sets of coefficients.
+// for a slot, not from what happened, so that error stays in the history; probes measure the greater
+// error further ahead. Every refit rewrites the history, which therefore never mixes two sets of coefficients.
 //
 // The others can only lead: their recent moves correct the next steps, and the history keeps their
 // effect, since nothing is known of their future that would let a task restore it.
 type covariates struct {
 	columns []column
 	lead    lead
+	probes  [len(probeSteps)]probe
 	// sinceFit counts points.
 	sinceFit int
 }
@@ -32,6 +33,7 @@ type column struct {
 	// forecast is whether ahead held anything at the last fit.
 	forecast bool
 	effect   curve
+	probed   [len(probeSteps)]float32
 }
 
 const (
@@ -77,6 +79,7 @@ func (s *Series) takeWithCovariates(p *Point) {
 		c.sinceFit = 0
 	}
 	c.predictLead(h, s.dayLag())
+	c.checkProbes(h, s.dayLag())
 }
 
 // forgetCovariates puts their effect back into the history.
@@ -172,17 +175,20 @@ func (c *covariates) effectAt(h *History, back int) (effect float64) {
 	return effect
 }
 
-// offsets fills a task's Offset.
-func (c *covariates) offsets(task *Task, h *History, dayLag int) {
+// fill sets a task's Offset and Widening.
+func (c *covariates) fill(task *Task, h *History, dayLag int) {
 	task.Offset = slices.Grow(task.Offset[:0], task.Count)[:task.Count]
 	for k := range task.Offset {
 		task.Offset[k] = c.lead.at(task.First + k)
 	}
-	for i := range c.columns {
-		if col := &c.columns[i]; col.effect != (curve{}) {
-			for k := range task.Offset {
-				task.Offset[k] += col.effect.at(col.expected(h, task.First+k, dayLag))
-			}
+	if !c.hasEffect() {
+		return
+	}
+	for k := range task.Offset {
+		task.Widening = append(task.Widening, c.widening(task.First+k))
+		for i := range c.columns {
+			col := &c.columns[i]
+			task.Offset[k] += col.effect.at(col.expected(h, task.First+k, dayLag))
 		}
 	}
 }

@@ -101,3 +101,24 @@ func TestAnEffectEndsWithItsForecasts(t *testing.T) {
 		t.Errorf("the history holds %v, want the plain value %v", got, 3*temperature[549])
 	}
 }
+
+func TestBandsWidenWhereACovariatesForecastIsPoor(t *testing.T) {
+	temperature, f := weather(1, 4100), newFeeder(t, Options{})
+	var task Task
+	var inside, total float64
+	for i := range 4000 {
+		f.putWith(i, 3*temperature[i], Covariate{temperature[i], temperature[i+1 : i+5]})
+		if f.Cut(&task, 1, 24); i < 1000 {
+			continue
+		}
+		if task.Widening[3] != 0 {
+			t.Fatalf("an exact forecast widens the band by %v", task.Widening[3])
+		}
+		if total++; math.Abs(f.history.At(0)+task.Offset[19]-3*temperature[i+20]) < 1.28*task.Widening[19] {
+			inside++
+		}
+	}
+	if share := inside / total; share < 0.7 || share > 0.9 {
+		t.Errorf("beyond the forecast's end, the 80%% band holds %.2f", share)
+	}
+}

@@ -108,7 +108,7 @@ func (c *covariates) predictLead(h *History, dayLag int) {
 		if c.leads(i) {
 			var values [leadSpan]float64
 			for back := range values {
-				values[back] = c.leadSource(h, i, back) - c.usual(h, i, back, dayLag)
+				values[back] = c.departure(h, i, back, dayLag)
 			}
 			row = appendPath(row, values[:])
 		}
@@ -131,10 +131,10 @@ func (c *covariates) predictLead(h *History, dayLag int) {
 	}
 }
 
-// usual is what the function unusual takes from one slot.
-func (c *covariates) usual(h *History, i, back, dayLag int) float64 {
+// departure is the function unusual for one slot.
+func (c *covariates) departure(h *History, i, back, dayLag int) float64 {
 	if dayLag == 0 {
-		return 0
+		return c.leadSource(h, i, back)
 	}
 	var sum, count float64
 	for d := 1; d <= usualDays; d++ {
@@ -142,5 +142,5 @@ func (c *covariates) usual(h *History, i, back, dayLag int) float64 {
 			sum, count = sum+value, count+1
 		}
 	}
-	return sum / count
+	return c.leadSource(h, i, back) - sum/count
 }

@@ -163,8 +163,9 @@ func (s *Series) onSettledGrid() bool {
 // Cut fills a task for count steps, the first of them first steps after the newest point.
 func (s *Series) Cut(task *Task, first, count int) {
 	s.history.Cut(task, first, count, &s.seasons)
+	task.Widening = task.Widening[:0]
 	if s.covariates != nil {
-		s.covariates.offsets(task, &s.history, s.dayLag())
+		s.covariates.fill(task, &s.history, s.dayLag())
 	}
 }
 

@@ -128,6 +128,9 @@ func (c *covariates) code(to *coder) {
 		to.flag(&col.forecast)
 		list(to, &col.past, offset)
 		list(to, &col.ahead, offset)
+		for i := range col.probed {
+			to.float32(&col.probed[i])
+		}
 		to.numbers(col.effect.knots[:])
 		to.numbers(col.effect.slopes[:])
 	})
@@ -135,6 +138,11 @@ func (c *covariates) code(to *coder) {
 		list(to, row, func(x *float64, to *coder) { to.float(x) })
 	})
 	to.numbers(c.lead.shifts[:])
+	for i := range c.probes {
+		p := &c.probes[i]
+		to.count(&p.due, &p.count)
+		to.within(0, math.MaxFloat64, &p.miss, &p.rest)
+	}
 }
 
 // fits reports whether the covariates have the shape that a history of so many slots needs.

@@ -28,6 +28,9 @@ type Task struct {
 	Centre, Scale float64
 	// Offset is added to each step's prediction, unless it is empty.
 	Offset []float64
+	// Widening is added to each step's standard deviation, unless it is empty: a quantile moves by
+	// this times its normal score.
+	Widening []float64
 
 	// Recent and Echoes are raw: (x − Origin)·Gain takes them to the model's units.
 	Origin, Gain float32
