@@ -57,6 +57,14 @@ groups:
         annotations:
           summary: Over 10% of the readings of {{ $labels.stream }} are dropped as {{ $labels.reason }}.
 
+      - alert: TidecastLostRecords
+        expr: |
+          increase(tidecast_dropped_total{reason="expired"}[1h]) > 0
+          or (tidecast_dropped_total{reason="expired"} > 0 unless tidecast_dropped_total offset 1h)
+        labels: {severity: critical}
+        annotations:
+          summary: Kafka deleted records of {{ $labels.stream }} before they were read. Raise the topic's retention.
+
       - alert: TidecastDamagedSnapshots
         # The second line catches a restore that ended before the first scrape.
         expr: |

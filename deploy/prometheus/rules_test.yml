@@ -89,6 +89,17 @@ tests:
     promql_expr_test:
       - {expr: *firing, eval_time: 35m, exp_samples: [{labels: '{alertname="TidecastDroppingReadings", stream="bad"}', value: 1}]}
 
+  - name: records that expired unread, but not late ones
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'tidecast_dropped_total{stream="bad", reason="expired"}', values: 0x69 9x10}
+      - {series: 'tidecast_dropped_total{stream="bad at start", reason="expired"}', values: 9x80}
+      - {series: 'tidecast_dropped_total{stream="good", reason="late"}', values: 1+1x80}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 5m, exp_samples: [{labels: '{alertname="TidecastLostRecords", stream="bad at start"}', value: 1}]}
+      - {expr: *firing, eval_time: 75m, exp_samples: [{labels: '{alertname="TidecastLostRecords", stream="bad"}', value: 1}]}
+
   - name: a damaged snapshot, found later or before the first scrape, for an hour
     interval: 1m
     input_series:

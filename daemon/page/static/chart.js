@@ -12,9 +12,11 @@ let plot, view, chosen, palette;
 export function drawChart(newView, newChosen) {
   [view, chosen, palette] = [newView, newChosen, readPalette()];
   const { history, forecast } = view;
+  const readings = [...history.map((point) => point.value), ...forecast.map(() => null)];
   const data = [
     [...history, ...forecast].map((point) => seconds(point.time)),
-    [...history.map((point) => point.value), ...forecast.map(() => null)],
+    readings, // drawn faintly across gaps,
+    readings, // and then firmly between neighbours
     [...history.map((point, i) => (i === history.length - 1 ? point.value : null)), ...forecast.map((step) => step.p50)],
   ];
   if (plot) return plot.setData(data);
@@ -45,7 +47,8 @@ function options() {
     scales: { y: { range: valueRange } },
     series: [
       {},
-      { stroke: () => palette.text, width: 1.4, points: { show: false, filter: isolated, size: 4, fill: () => palette.text } },
+      { stroke: () => palette.quiet, width: 0.7, spanGaps: true, points: { show: false } },
+      { stroke: () => palette.text, width: 1.4, points: { show: false, filter: isolated, size: 2.5, fill: () => palette.text } },
       { stroke: () => palette.tide, width: 1.4, dash: [4 * devicePixelRatio, 3 * devicePixelRatio], points: { show: false } },
     ],
     axes: [

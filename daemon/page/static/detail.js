@@ -11,15 +11,13 @@ export function showDetail(view, ahead) {
   const about = [`${view.stream}, partition ${view.partition}`, view.step > 0 && `step ${duration(view.step)}`, `model ${view.model}`];
   fill($("name"), view.series);
   fill($("about"), about.filter(Boolean).join("  ·  "));
-  fill($("latest"), number(view.value, chosen && resolution(view.forecast[0]) || undefined));
+  fill($("latest"), number(view.value, Math.abs(view.value) / 1e5));
   fill($("latest-time"), moment(seconds(view.time)));
   showScore(view);
   showOutlook(view, chosen);
   showPastIncidents(view.incidents);
   drawChart(view, chosen);
 }
-
-const resolution = (step) => (step.p975 - step.p025) / 100;
 
 function showScore({ status, score, incident }) {
   const warming = status === "warming";
@@ -36,7 +34,7 @@ function showOutlook(view, step) {
     fill($("outlook-note"), "starts after a few more readings");
     return;
   }
-  const show = (value) => number(value, resolution(step));
+  const show = (value) => number(value, (step.p975 - step.p025) / 30 || undefined);
   const modes = step.modes.flatMap(({ value, weight }, i) => [
     element("span", {}, i > 0 ? "\u2002or\u2002" : ""), show(value), element("span", { className: "weight" }, ` ${percent(weight)}`),
   ]);
