@@ -41,6 +41,7 @@ type Backtest struct {
 	series            map[string]*series
 	quantiles         []float64
 	spare             []*origin
+	horizons          horizons
 }
 
 // series holds one series' forecasts that still await readings, and its sums so far.
@@ -62,6 +63,7 @@ type origin struct {
 	naiveSpread, seasonalSpread float64
 	// next is the first step that no reading has been matched to.
 	next int
+	outcome
 }
 
 // sums add up the errors of each method over some number of points.
@@ -97,6 +99,9 @@ func (b *Backtest) Add(m *forecast.Message) {
 		if b.match(s, o, m); o.next < b.settings.Horizon {
 			return false
 		}
+		if o.steps == b.settings.Horizon {
+			b.horizons.add(o, b.low, b.high)
+		}
 		b.spare = append(b.spare, o)
 		return true
 	})
@@ -124,11 +129,12 @@ func (b *Backtest) newOrigin(s *series, m *forecast.Message) *origin {
 	return o
 }
 
-// copyPaths copies a forecast's times and quantiles into the memory of another.
+// copyPaths copies a forecast, but for its modes, into the memory of another.
 func copyPaths(into forecast.Forecast, f *forecast.Forecast) forecast.Forecast {
 	return forecast.Forecast{
 		Start: f.Start, Step: f.Step, Levels: f.Levels, Labels: f.Labels,
 		Times: append(into.Times[:0], f.Times...), Quantiles: append(into.Quantiles[:0], f.Quantiles...),
+		Total: append(into.Total[:0], f.Total...), Crossings: append(into.Crossings[:0], f.Crossings...),
 	}
 }
 
@@ -147,6 +153,7 @@ func (b *Backtest) match(s *series, o *origin, m *forecast.Message) {
 		s.steps, s.below = make([]sums, horizon), make([]float64, methodCount*len(b.levels))
 	}
 	s.steps[step].points++
+	o.add(m.Value)
 
 	for level := range b.quantiles {
 		b.quantiles[level] = o.Quantiles[level*horizon+step]

@@ -25,6 +25,8 @@ type Result struct {
 	Steps       []StepScores   `json:"steps"`
 	Series      []SeriesScores `json:"series"`
 	Calibration []Calibration  `json:"calibration"`
+	Totals      *Totals        `json:"totals,omitempty"`
+	Crossings   []Crossings    `json:"crossings,omitempty"`
 	Examples    []*Example     `json:"-"`
 }
 
@@ -109,6 +111,7 @@ func (b *Backtest) Result() *Result {
 		}
 	}
 	r.Overall = overall.scores()
+	r.Totals, r.Crossings = b.horizons.result()
 	for step := range steps {
 		r.Steps = append(r.Steps, StepScores{step + 1, steps[step].scores()})
 	}

@@ -35,7 +35,7 @@ func (c *comparison) draw(p *plot.Plot) {
 		if len(c[i]) < 12 {
 			p.Add(dots(c[i], draw.GlyphStyle{Color: method.color, Radius: 1.8, Shape: draw.CircleGlyph{}}))
 		}
-		p.Legend.Add(method.name, l)
+		p.Legend.Add(method.name+" ", l)
 	}
 	p.Legend.YOffs = 4
 }

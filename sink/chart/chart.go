@@ -4,6 +4,7 @@ package chart
 import (
 	"bytes"
 	"image/color"
+	"io"
 	"math"
 	"strconv"
 	"time"
@@ -55,8 +56,18 @@ func line(points plotter.XYs, c color.Color, width vg.Length) *plotter.Line {
 func SVG(p *plot.Plot, width, height float64) ([]byte, error) {
 	canvas := vgsvg.New(vg.Length(width), vg.Length(height))
 	p.Draw(draw.Crop(draw.New(canvas), 4, -12, 4, -4))
+	return render(canvas)
+}
+
+// render encodes a canvas. An SVG only names its font, so it gets others of the same widths to fall
+// back on.
+func render(canvas io.WriterTo) ([]byte, error) {
 	var b bytes.Buffer
 	_, err := canvas.WriteTo(&b)
+	if _, isSVG := canvas.(*vgsvg.Canvas); isSVG {
+		const family = "font-family:Liberation Sans"
+		return bytes.ReplaceAll(b.Bytes(), []byte(family+";"), []byte(family+",Arial,Helvetica,sans-serif;")), err
+	}
 	return b.Bytes(), err
 }
 

@@ -56,6 +56,9 @@ func WritePicture(w io.Writer, format string, panels []Panel) error {
 		from, to := side.DataCanvas(right), fan.DataCanvas(left)
 		side.Draw(draw.Crop(right, 0, 0, to.Min.Y-from.Min.Y, to.Max.Y-from.Max.Y))
 	}
-	_, err = canvas.WriteTo(w)
+	picture, err := render(canvas)
+	if err == nil {
+		_, err = w.Write(picture)
+	}
 	return err
 }

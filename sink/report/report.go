@@ -46,7 +46,23 @@ func New(file string, r *backtest.Result) *Report {
 			steps.Rows = append(steps.Rows, scoreRow(strconv.Itoa(s.Step), s.Scores))
 		}
 	}
-	return &Report{File: file, Summary: summary(r), Tables: []Table{overall, series, steps}, result: r}
+	tables := []Table{overall, series, steps}
+	for _, crossings := range r.Crossings {
+		tables = append(tables, crossingTable(crossings))
+	}
+	return &Report{File: file, Summary: summary(r), Tables: tables, result: r}
+}
+
+func crossingTable(c backtest.Crossings) Table {
+	t := Table{
+		Title:   fmt.Sprintf("Going %s %v within the horizon", c.Side, c.Threshold),
+		Columns: []string{"probability", "forecasts", "predicted", "observed"},
+	}
+	for i, bin := range c.Bins {
+		share := 100 / len(c.Bins)
+		t.Rows = append(t.Rows, []string{fmt.Sprintf("%d-%d%%", i*share, (i+1)*share), strconv.Itoa(bin.Forecasts), percent(bin.Predicted), percent(bin.Observed)})
+	}
+	return t
 }
 
 // shown picks the first steps, the last, and about eight between.
@@ -60,7 +76,11 @@ func summary(r *backtest.Result) string {
 	if naive, seasonal := o.Model.Pinball/o.Naive.Pinball, o.Model.Pinball/o.SeasonalNaive.Pinball; naive.Known() && seasonal.Known() {
 		text += fmt.Sprintf("Its loss is %.2f times naive's and %.2f times seasonal naive's. ", naive, seasonal)
 	}
-	return text + fmt.Sprintf("Its 80%% band held %s of the readings.", percent(o.Model.Coverage))
+	text += fmt.Sprintf("Its 80%% band held %s of the readings", percent(o.Model.Coverage))
+	if r.Totals != nil {
+		text += fmt.Sprintf(", and that of the total %s of the totals", percent(r.Totals.Coverage))
+	}
+	return text + "."
 }
 
 func scoreTable(title, rows, note string) Table {
