@@ -19,52 +19,69 @@ func appendExact(b []byte, x float64) []byte {
 // appendRounded appends numbers, separated by commas, rounded to some decimals and without trailing
 // zeros. It keeps their order. If decimals is negative, or more than a float64 holds, they are exact.
 //
-// This is most of the work of a message, and strconv takes ten times as long.
+// This is most of the work of a message, so numbers of up to eight digits are built in one word.
 func appendRounded(b []byte, decimals int, values ...float64) []byte {
-	scale := math.Pow10(decimals)
-	fractionBits := 8 * uint(decimals) & 63
-	for _, x := range values {
-		units := math.Abs(x)*scale + 0.5
-		if uint(decimals) >= 8 || !(units < 1e8) {
-			b = append(appendRoundedLong(b, decimals, x), ',')
-			continue
+	for len(values) > 0 {
+		var done int
+		if uint(decimals) < 8 {
+			b, done = appendShort(b, uint(decimals), values)
 		}
-		// A number is a sign, two overlapping words of digits, a point and a comma.
-		b = slices.Grow(b, 24)
-		text, n := b[len(b):len(b)+24], 0
-		digits := spreadDigits(uint32(units))
-		text[0] = '-'
-		if x < 0 && digits != 0 {
-			n = 1
+		if done < len(values) {
+			b = append(appendLong(b, decimals, values[done]), ',')
+			done++
 		}
-		leadingZeros := min(bits.TrailingZeros64(digits)/8, 7-decimals)
-		binary.LittleEndian.PutUint64(text[n:], digits>>(8*uint(leadingZeros)&63)|asciiZeros)
-		n += 8 - decimals - leadingZeros
-		if fraction := digits >> 1 >> (63 - fractionBits); fraction != 0 {
-			text[n] = '.'
-			binary.LittleEndian.PutUint64(text[n+1:], fraction|asciiZeros)
-			n += 1 + (bits.Len64(fraction)+7)/8
+		if values = values[done:]; len(values) == 0 {
+			b = b[:len(b)-1]
 		}
-		text[n] = ','
-		b = b[:len(b)+n+1]
 	}
-	return b[:len(b)-min(len(values), 1)]
+	return b
 }
 
-const asciiZeros = 0x3030303030303030
-
-// spreadDigits puts the eight decimal digits of n into the bytes of a word, the first in the lowest.
-// It halves the groups of digits twice, dividing all groups at once by a multiplication and a shift.
-func spreadDigits(n uint32) uint64 {
-	fours := uint64(n/10000) | uint64(n%10000)<<32
-	hundreds := fours * 10486 >> 20 & 0x0000007f0000007f
-	twos := hundreds | (fours-100*hundreds)<<16
-	tens := twos * 103 >> 10 & 0x000f000f000f000f
-	return tens | (twos-10*tens)<<8
+// appendShort appends values, each with a comma, until one has over eight digits, and counts them.
+func appendShort(b []byte, decimals uint, values []float64) ([]byte, int) {
+	const (
+		room       = 24 // for a sign, two overlapping words of digits, a point and a comma
+		asciiZeros = 0x3030303030303030
+	)
+	b = slices.Grow(b, room*len(values))
+	text, n := b[:cap(b)], uint(len(b))
+	scale, wholeBits := math.Pow10(int(decimals)), 64-8*decimals
+	lastWhole := uint64(1) << (wholeBits - 8)
+	for i, x := range values {
+		units := math.Abs(x)*scale + 0.5
+		if !(units < 1e8) {
+			return text[:n], i
+		}
+		u := uint32(units)
+		digits := uint64(fourDigits[u/10000]) | uint64(fourDigits[u%10000])<<32
+		out, end := (*[room]byte)(text[n:]), uint(0)
+		out[0] = '-'
+		if u != 0 {
+			end = uint(math.Float64bits(x) >> 63)
+		}
+		zeroBits := uint(bits.TrailingZeros64(digits|lastWhole)) & 56
+		binary.LittleEndian.PutUint64(out[end:], digits>>zeroBits|asciiZeros)
+		end = (end + (wholeBits-zeroBits)/8) & 15
+		if fraction := digits >> 8 >> ((wholeBits - 8) & 63); fraction != 0 {
+			binary.LittleEndian.PutUint64(out[end:], fraction<<8|asciiZeros&^0xff|'.')
+			end += uint(bits.Len64(fraction)+15) / 8
+		}
+		out[end&15] = ','
+		n += end + 1
+	}
+	return text[:n], len(values)
 }
 
-// appendRoundedLong is appendRounded for one number of any length.
-func appendRoundedLong(b []byte, decimals int, x float64) []byte {
+// fourDigits holds the decimal digits of each index in the bytes of a word, the first in the lowest.
+var fourDigits = func() (table [10000]uint32) {
+	for n := range uint32(len(table)) {
+		table[n] = n/1000 | n/100%10<<8 | n/10%10<<16 | n%10<<24
+	}
+	return table
+}()
+
+// appendLong is appendRounded for one number of any length.
+func appendLong(b []byte, decimals int, x float64) []byte {
 	const maxExactPower = 22
 	units := math.Abs(x)*math.Pow10(decimals) + 0.5
 	if decimals < 0 || decimals > maxExactPower || !(units < 1e15) {

@@ -46,19 +46,6 @@ func TestAnyNumberIsWithinHalfAUnit(t *testing.T) {
 	})
 }
 
-func TestDigitsAreSpreadRightForEveryGroupOfFour(t *testing.T) {
-	for group := range uint32(10000) {
-		n := group*10000 + 9999 - group
-		var got uint32
-		for digits, i := spreadDigits(n), 0; i < 8; i++ {
-			got = 10*got + uint32(digits>>(8*i)&0xff)
-		}
-		if got != n {
-			t.Fatalf("%d became %d", n, got)
-		}
-	}
-}
-
 func BenchmarkQuantiles(b *testing.B) {
 	random, values := rand.New(rand.NewPCG(1, 1)), make([]float64, 216*64)
 	for i := range values {
