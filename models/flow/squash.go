@@ -34,20 +34,20 @@ func NewConditional[T tensor.Float](layout *tensor.Layout, blocks, hidden, conte
 
 // Forward carries a row of values over the span of each block, and returns the log of that map's
 // slope too. The context has a column for each value, or one for all.
-func (c Conditional[T]) Forward(t *tensor.Tape[T], span Span[T], y, context tensor.Tensor) (z, logSlope tensor.Tensor) {
+func (c Conditional[T]) Forward(t *tensor.Tape[T], span Adaptive[T], y, context tensor.Tensor) (z, logSlope tensor.Tensor) {
 	z, logSlope = y, t.Const(0)
 	for block := range c.Blocks {
 		var gained tensor.Tensor
-		z, gained = CarryDensity(t, c.Field(t, block, context), span, z)
+		z, gained = span.CarryDensity(t, c.Field(t, block, context), z)
 		logSlope = t.Add(logSlope, gained)
 	}
 	return z, logSlope
 }
 
 // Inverse undoes Forward over the same span.
-func (c Conditional[T]) Inverse(t *tensor.Tape[T], span Span[T], z, context tensor.Tensor) tensor.Tensor {
+func (c Conditional[T]) Inverse(t *tensor.Tape[T], span Adaptive[T], z, context tensor.Tensor) tensor.Tensor {
 	for block := len(c.Blocks) - 1; block >= 0; block-- {
-		z = Carry(t, c.Field(t, block, context), span.Reversed(), z)
+		z = span.Reversed().Carry(t, c.Field(t, block, context), z)
 	}
 	return z
 }

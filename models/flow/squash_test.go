@@ -13,8 +13,8 @@ import (
 	"tidecast/models/tensor"
 )
 
-// exactSteps makes the solver's error smaller than the reference's.
-const exactSteps = 200
+// exact is a tolerance that makes the solver's error smaller than the reference's.
+const exact = 1e-13
 
 func eachSquashWeight(c Conditional[float64], blocks [][]map[string]golden.Matrix, do func(w *tensor.Weight, values []float64)) {
 	for b, block := range c.Blocks {
@@ -38,7 +38,7 @@ func TestConditionalMatchesReference(t *testing.T) {
 	reference, tape := golden.Load(t), tensor.NewTape[float64](1)
 	c, weights := referenceFlow(reference)
 	match := golden.Matcher(t, tape)
-	coarse, fine := Span[float64]{0, reference.CNF.End, reference.CNF.Steps}, Span[float64]{0, reference.CNF.End, exactSteps}
+	coarse, fine := Span[float64]{0, reference.CNF.End, reference.CNF.Steps}, Adaptive[float64]{0, reference.CNF.End, exact}
 	if len(reference.CNF.Points) == 0 {
 		t.Fatal("the reference holds no points")
 	}
@@ -46,7 +46,9 @@ func TestConditionalMatchesReference(t *testing.T) {
 		tape.Reset(weights, nil)
 		y, context := tape.Const(want.Y), want.Context.On(tape)
 		match("field", tape.Stack(c.Field(tape, 0, context).Velocity(tape, y, 0, true)), want.G0, want.DG0)
-		match("Runge–Kutta", tape.Stack(c.Forward(tape, coarse, y, context)), want.ZRK4, want.LogSlopeRK4)
+		halfway, first := CarryDensity(tape, c.Field(tape, 0, context), coarse, y)
+		z, second := CarryDensity(tape, c.Field(tape, 1, context), coarse, halfway)
+		match("Runge–Kutta", tape.Stack(z, tape.Add(first, second)), want.ZRK4, want.LogSlopeRK4)
 		match("exact", tape.Stack(c.Forward(tape, fine, y, context)), want.Z, want.LogSlope)
 		match("inverse", c.Inverse(tape, fine, tape.Const(want.Z), context), want.Y)
 	}
@@ -58,7 +60,7 @@ func TestNGGPMatchesReference(t *testing.T) {
 	want, match, gradients := reference.NGGP, golden.Matcher(t, tape), make([]float64, len(weights))
 	tape.Reset(weights, gradients)
 	data, params := golden.Variables(tape, reference.Data), golden.Variables(tape, want.Params)
-	x, query, span := data["x2"].T(), data["x2_query"].T(), Span[float64]{0, reference.CNF.End, exactSteps}
+	x, query, span := data["x2"].T(), data["x2_query"].T(), Adaptive[float64]{0, reference.CNF.End, exact}
 	k := kernel.Stationary[float64]{Profile: kernel.RBF[float64], Variance: params["variance"], Lengthscales: params["lengthscale"]}
 
 	z, logSlope := c.Forward(tape, span, data["y"].T(), x)
@@ -102,9 +104,19 @@ func TestConditionalDensityIntegratesToOne(t *testing.T) {
 	for i := range grid {
 		grid[i] = float64(i)/40 - 10
 	}
-	z, logSlope := c.Forward(tape, Span[float64]{0, reference.CNF.End, 16}, tape.Column(grid...).T(), tape.Column(0.3, -1))
+	z, logSlope := c.Forward(tape, Adaptive[float64]{0, reference.CNF.End, 1e-8}, tape.Column(grid...).T(), tape.Column(0.3, -1))
 	density := tape.Exp(tape.Add(gp.StandardLogDensity(tape, z), logSlope))
 	if mass := quadrature.Trapezoidal(grid, tape.Values(density)); math.Abs(mass-1) > 1e-6 {
 		t.Errorf("the density integrates to %v", mass)
+	}
+}
+
+func TestAdaptiveEndsOnAValueThatIsNotFinite(t *testing.T) {
+	tape := tensor.NewTape[float64](1)
+	c, weights := referenceFlow(golden.Load(t))
+	tape.Reset(weights, nil)
+	z, _ := c.Forward(tape, Adaptive[float64]{0, 0.5, exact}, tape.Const(math.NaN()), tape.Column(0, 0))
+	if got := tape.Values(z)[0]; !math.IsNaN(got) {
+		t.Errorf("NaN became %v", got)
 	}
 }

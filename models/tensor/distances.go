@@ -10,12 +10,8 @@ func (t *Tape[T]) Distances(a, b Tensor) Tensor {
 	}
 	r := t.result(a.Cols(), b.Cols(), a.learns() || b.learns())
 	used := t.used
-	gaps := t.New(r.Rows(), r.Cols())
 	clear(t.Values(r))
-	for d := range a.Rows() {
-		t.write(gaps, vector.Sub, a.Row(d).T(), b.Row(d), gaps)
-		t.write(r, vector.MulAdd, gaps, gaps, r)
-	}
+	t.addSquaredGaps(r, a.Detached(), b.Detached())
 	t.write(r, vector.Sqrt, r, r, r)
 	t.used = used
 	if r.learns() {
@@ -26,6 +22,19 @@ func (t *Tape[T]) Distances(a, b Tensor) Tensor {
 		})
 	}
 	return r
+}
+
+func (t *Tape[T]) addSquaredGaps(sums, a, b Tensor) {
+	if t.lanes == 1 {
+		a, b = t.Compact(a), t.Compact(b)
+		vector.AddSquaredGaps(t.Values(sums), t.Values(a), t.Values(b), a.Cols(), b.Cols())
+		return
+	}
+	gaps := t.New(sums.Rows(), sums.Cols())
+	for d := range a.Rows() {
+		t.write(gaps, vector.Sub, a.Row(d).T(), b.Row(d), gaps)
+		t.write(sums, vector.MulAdd, gaps, gaps, sums)
+	}
 }
 
 // distancesBackward adds Σⱼ pullᵢⱼ·(aᵢ − bⱼ) to the gradient of each column aᵢ.

@@ -6,7 +6,8 @@ import (
 )
 
 // With a single lane a cell is one number, and the portable loops would spend their time stepping
-// from cell to cell. These forms work along rows instead. Each reports whether it took the work.
+// from cell to cell. These forms work along rows instead. Those that may decline report
+// whether they took the work.
 
 // applySingle gathers strided or repeated inputs into runs.
 func applySingle[T Float](op Op, data []T, rows, cols int, dst, a, b, c View) bool {
@@ -63,6 +64,20 @@ func accumulateSingle[T Float](op Op, data []T, rows, cols int, dst, a, b, c Vie
 		data[dst.cell(i, 0)] = sum
 	}
 	return true
+}
+
+// AddSquaredGaps adds to the n × m sums the squared distance from each of a's n columns to each of
+// b's m. All three are single numbers, stored by rows.
+func AddSquaredGaps[T Float](sums, a, b []T, n, m int) {
+	for i := range n {
+		row := sums[i*m:][:m]
+		for d := range len(a) / n {
+			x := a[d*n+i]
+			for j, y := range b[d*m:][:m] {
+				row[j] += (x - y) * (x - y)
+			}
+		}
+	}
 }
 
 // productSingle hands large float64 products to BLAS.
