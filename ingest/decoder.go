@@ -5,47 +5,67 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/valyala/fastjson"
-
 	"tidecast/window"
 )
 
 // Decoder turns one stream's records into readings. It serves one goroutine.
 type Decoder struct {
-	parser fastjson.Parser
+	out     *collector
+	payload payloadDecoder
+}
+
+// payloadDecoder reads one format into the collector that it was made with.
+type payloadDecoder interface {
+	decode(ctx context.Context, record Record) error
 }
 
 // NewDecoder prepares a mapping. Times without an offset are read in zone, or in UTC if it is nil.
-// Only Confluent's wire format needs a registry.
-func NewDecoder(m Mapping, _ *time.Location, _ *Registry) (*Decoder, error) {
-	if m.Format != "" && m.Format != "json" {
-		return nil, fmt.Errorf("format: %q is not json", m.Format)
+// Only Avro and Protobuf in Confluent's wire format need a registry.
+func NewDecoder(m Mapping, zone *time.Location, registry *Registry) (*Decoder, error) {
+	if err := m.Validate(); err != nil {
+		return nil, err
 	}
-	return &Decoder{}, nil
+	if m.NeedsRegistry() && registry == nil {
+		return nil, fmt.Errorf("format: %q needs a schema registry", m.Format)
+	}
+	m = m.withPreset()
+	out, err := newCollector(m, zone)
+	if err != nil {
+		return nil, err
+	}
+	d := &Decoder{out: out}
+	switch m.Format {
+	case formatInflux:
+		d.payload = &influxDecoder{mapping: m, out: out}
+	case formatOTLP:
+		d.payload = &otlpDecoder{out: out}
+	default:
+		d.payload = newTreeDecoder(m, registry, out)
+	}
+	return d, nil
 }
 
-// Decode appends the record's readings to dst. A record may rightly hold none. On failure dst comes
-// back as it was, and the error is a [*RecordError] or wraps [ErrRegistryUnavailable].
-func (d *Decoder) Decode(_ context.Context, dst []window.Reading, record Record) ([]window.Reading, error) {
-	root, err := d.parser.ParseBytes(record.Value)
-	if err != nil {
-		return dst, refuse(ReasonMalformed, "%w", err)
+// Decode appends the record's readings to dst. A record may rightly hold none: a tombstone, a
+// heartbeat, a NaN. On failure dst comes back as it was, and the error is a [*RecordError] or
+// wraps [ErrRegistryUnavailable].
+func (d *Decoder) Decode(ctx context.Context, dst []window.Reading, record Record) ([]window.Reading, error) {
+	if len(record.Value) > MaxRecordBytes {
+		return dst, refuse(ReasonLimit, "the record has %d bytes, above the limit of %d", len(record.Value), MaxRecordBytes)
 	}
-	reading := window.Reading{Series: string(record.Key), Time: record.Time.UTC()}
-	if name := root.GetStringBytes("series"); name != nil {
-		reading.Series = string(name)
+	// Under a schema named in a header, no bytes at all are a Protobuf message of zeros.
+	if len(record.Value) == 0 && (record.Value == nil || record.header(schemaHeader) == nil) {
+		return dst, nil
 	}
-	if text := root.GetStringBytes("time"); text != nil {
-		if err := reading.Time.UnmarshalText(text); err != nil {
-			return dst, refuse(ReasonTime, "%w", err)
+	d.out.begin(dst, record.Time)
+	return d.out.finish(d.payload.decode(ctx, record))
+}
+
+// header gives the last value under a key, or nil.
+func (r *Record) header(key string) []byte {
+	for i := len(r.Headers) - 1; i >= 0; i-- {
+		if r.Headers[i].Key == key {
+			return r.Headers[i].Value
 		}
 	}
-	value := root.Get("value")
-	if value == nil {
-		return dst, refuse(ReasonValue, "no field %q", "value")
-	}
-	if reading.Value, err = value.Float64(); err != nil {
-		return dst, refuse(ReasonValue, "%w", err)
-	}
-	return append(dst, reading), nil
+	return nil
 }

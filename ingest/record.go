@@ -3,13 +3,16 @@ package ingest
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
+
+	"github.com/valyala/fastjson"
 )
 
 // Limits on one record, or one row of a file. Input past them is refused with [ReasonLimit].
 const (
 	MaxRecordBytes = 16 << 20
-	MaxNesting     = 64
+	MaxNesting     = fastjson.MaxDepth
 	MaxReadings    = 1 << 20
 	MaxNameBytes   = 4096
 )
@@ -57,6 +60,17 @@ func (e *RecordError) Unwrap() error { return e.Err }
 
 func refuse(reason Reason, format string, args ...any) error {
 	return &RecordError{Reason: reason, Err: fmt.Errorf(format, args...)}
+}
+
+var errTooManyReadings = refuse(ReasonLimit, "more than %d readings in one record", MaxReadings)
+
+// excerpt quotes the start of a user's text for a message, so that it is short and stays text.
+func excerpt(text []byte) string {
+	const limit = 60
+	if len(text) > limit {
+		return strconv.Quote(string(text[:limit])) + "…"
+	}
+	return strconv.Quote(string(text))
 }
 
 // ErrRegistryUnavailable is wrapped by the error for a record whose schema cannot be fetched now.

@@ -2,8 +2,7 @@ package main
 
 import (
 	"cmp"
-	"fmt"
-	"os"
+	"strings"
 	"time"
 
 	"tidecast/ingest"
@@ -11,12 +10,16 @@ import (
 
 // fileFlags are the flags of every command that reads a file.
 type fileFlags struct {
-	Series     []string `group:"File" placeholder:"COLUMN" help:"Columns or JSON fields that name the series."`
-	Time       string   `group:"File" placeholder:"COLUMN" help:"Column or JSON field with the time."`
-	Value      []string `group:"File" placeholder:"COLUMN" help:"Columns or JSON fields to forecast (default: every numeric column)."`
-	Covariates []string `group:"File" placeholder:"COLUMN" help:"Columns or JSON fields that may explain the values, such as a temperature."`
-	TimeFormat string   `group:"File" placeholder:"FORMAT" help:"day-first, month-first, an epoch unit (s, ms, us, ns) or a layout such as %d.%m.%Y."`
-	AsArrived  bool     `group:"File" help:"Keep the file's order, late readings and all."`
+	Series     []string          `group:"File" placeholder:"COLUMN" help:"Columns or JSON fields that name the series."`
+	Time       string            `group:"File" placeholder:"COLUMN" help:"Column or JSON field with the time, or columns that spell it together: date,hour."`
+	Value      []string          `group:"File" placeholder:"COLUMN" help:"Columns or JSON fields to forecast (default: every numeric column)."`
+	Covariates []string          `group:"File" placeholder:"COLUMN" help:"Columns or JSON fields that may explain the values, such as a temperature."`
+	Ahead      map[string]string `group:"File" placeholder:"COVARIATE=COLUMN,…" help:"Columns, or a JSON array, with a covariate's forecast for 1, 2, … steps later."`
+	TimeFormat string            `group:"File" xor:"dates" placeholder:"FORMAT" help:"An epoch unit (s, ms, us, ns), spreadsheet, year, or a layout such as '%d.%m.%Y %H:%M'."`
+	DayFirst   bool              `group:"File" xor:"dates" help:"Read 01/02/2026 as 1 February, if no date in the file settles it."`
+	MonthFirst bool              `group:"File" xor:"dates" help:"Read 01/02/2026 as January 2."`
+	Decimal    string            `group:"File" enum:",point,comma" default:"" placeholder:"MARK" help:"The decimal mark, point or comma, if no number in the file settles it."`
+	AsArrived  bool              `group:"File" help:"Keep the file's order, late readings and all."`
 }
 
 // options lays the flags over a stream's mapping. The zone and step are the stream's too.
@@ -31,8 +34,21 @@ func (f *fileFlags) options(mapping ingest.Mapping, zone *time.Location, step ti
 	override(&mapping.Covariates, f.Covariates)
 	mapping.Time = cmp.Or(f.Time, mapping.Time)
 	mapping.TimeFormat = cmp.Or(f.TimeFormat, mapping.TimeFormat)
+	if f.DayFirst {
+		mapping.TimeFormat = ingest.DayFirst
+	} else if f.MonthFirst {
+		mapping.TimeFormat = ingest.MonthFirst
+	}
+	if len(f.Ahead) > 0 {
+		mapping.Ahead = map[string]ingest.List{}
+	}
+	for covariate, columns := range f.Ahead {
+		mapping.Ahead[covariate] = strings.Split(columns, ",")
+	}
 	return ingest.FileOptions{
-		Mapping: mapping, Zone: zone, Step: step, AsArrived: f.AsArrived,
-		Warn: func(message string) { fmt.Fprintln(os.Stderr, "tidecast:", message) },
+		Mapping: mapping, MappingOfTopic: len(f.Series)+len(f.Value)+len(f.Covariates) == 0 && f.Time+f.TimeFormat == "" && !f.DayFirst && !f.MonthFirst,
+		Zone: zone, Step: step, AsArrived: f.AsArrived,
+		DecimalMark: map[string]byte{"point": '.', "comma": ','}[f.Decimal],
+		Warn:        func(message string) { warn("%s", message) },
 	}
 }

@@ -1,0 +1,185 @@
+package ingest
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// timeNameRank says how surely a header means the reading's time: 3 for "time", 2 for "Date (UTC)"
+// or "ts", 1 for "created_at" or "response_time", and 0 for the rest.
+func timeNameRank(name string) int {
+	parts := nameParts(leafName(name))
+	sure := words("time", "timestamp", "datetime", "date", "ts", "ds", "epoch", "unix", "unixtime", "year", "elapsed", "seconds")
+	filler := func(part string) bool {
+		return sure.has(part) || epochUnits[part] != 0 || words("utc", "local", "sec", "stamp").has(part)
+	}
+	switch {
+	case len(parts) == 1 && words("time", "timestamp").has(parts[0]):
+		return 3
+	case len(parts) > 0 && sure.has(parts[0]) && !slices.ContainsFunc(parts, func(part string) bool { return !filler(part) }):
+		return 2
+	case slices.ContainsFunc(parts, func(part string) bool { return sure.has(part) || part == "at" || strings.Contains(part, "time") }):
+		return 1
+	}
+	return 0
+}
+
+func nameParts(name string) []string {
+	return strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
+// findTime gives the columns that spell the time, or none.
+func (t *table) findTime(taken []bool) ([]int, error) {
+	var best []int
+	var bestScore [2]int
+	for column := range t.names {
+		if taken[column] || t.kinds[column] != kindDate && !t.isNamedEpoch(column) {
+			continue
+		}
+		columns := t.withTimeOfDay(column, taken)
+		_, distinct := t.variety(columns...)
+		if score := [2]int{timeNameRank(t.names[column]) / 3, distinct}; best == nil || slices.Compare(score[:], bestScore[:]) > 0 {
+			best, bestScore = columns, score
+		}
+	}
+	if best != nil {
+		return best, nil
+	}
+	if parts := t.calendarColumns(); len(parts) > 1 {
+		return parts, nil
+	}
+	return t.findNumericTime(taken)
+}
+
+// findNumericTime goes by a header such as "time", and failing that by numbers that rise like epochs.
+func (t *table) findNumericTime(taken []bool) ([]int, error) {
+	for column, name := range t.names {
+		switch k := t.kinds[column]; {
+		case taken[column] || timeNameRank(name) < 2 && name != "t":
+		case k == kindNumber && (name != "t" || rises(t.numbers(column))):
+			return t.withTimeOfDay(column, taken), nil
+		case k == kindText && name != "t":
+			return []int{column}, nil // Its cells will say what is wrong with them.
+		}
+	}
+	for column, k := range t.kinds {
+		if numbers := t.numbers(column); !taken[column] && k == kindNumber && areEpochs(numbers) && rises(numbers) {
+			return []int{column}, nil
+		}
+	}
+	return nil, nil
+}
+
+func (t *table) isNamedEpoch(column int) bool {
+	return t.kinds[column] == kindNumber && timeNameRank(t.names[column]) > 0 && areEpochs(t.numbers(column))
+}
+
+// isOtherTime recognises a time that is not the readings' own, and so is no value either.
+func (t *table) isOtherTime(column int) bool {
+	return t.kinds[column] == kindDate || t.kinds[column] == kindClock || t.isNamedEpoch(column)
+}
+
+// areEpochs reports whether most numbers lie, in some unit, between the years 2001 and 2100.
+func areEpochs(numbers []float64) bool {
+	count := 0
+	for _, number := range numbers {
+		for number >= 1e12 {
+			number /= 1000
+		}
+		if number >= 1e9 && number < 4.1e9 {
+			count++
+		}
+	}
+	return 2*count > len(numbers)
+}
+
+// rises allows for a few late rows, and for the start of each next series.
+func rises(numbers []float64) bool {
+	up, down := 0, 0
+	for i := 1; i < len(numbers); i++ {
+		if numbers[i] > numbers[i-1] {
+			up++
+		} else if numbers[i] < numbers[i-1] {
+			down++
+		}
+	}
+	return len(numbers) == 1 || up > 0 && 8*down <= up
+}
+
+// withTimeOfDay joins a column of bare dates with the column that has their time of day.
+func (t *table) withTimeOfDay(date int, taken []bool) []int {
+	hasClock := slices.ContainsFunc(t.rows, func(row sampleRow) bool { return bytes.Contains(row.cell(date), []byte(":")) })
+	if hasClock || t.isNamedEpoch(date) {
+		return []int{date}
+	}
+	for column, k := range t.kinds {
+		if !taken[column] && k == kindClock {
+			return []int{date, column}
+		}
+	}
+	if hour := t.named(words("hour", "hr")); hour >= 0 && !taken[hour] && t.kinds[hour] == kindNumber {
+		if minute := t.named(words("minute")); minute >= 0 && !taken[minute] {
+			return []int{date, hour, minute}
+		}
+		return []int{date, hour}
+	}
+	return []int{date}
+}
+
+// calendarColumns gives year, month, day and so on, as far as the table has them.
+func (t *table) calendarColumns() (columns []int) {
+	for _, name := range [...]string{"year", "month", "day", "hour", "minute", "second"} {
+		column := t.named(words(name))
+		if column < 0 {
+			break
+		}
+		columns = append(columns, column)
+	}
+	return columns
+}
+
+// findTimeFormat says what the numbers of a time column mean, where magnitude alone would mislead.
+func (t *table) findTimeFormat(columns []int, given string) (string, error) {
+	if given != "" || len(columns) == 0 || t.kinds[columns[0]] != kindNumber {
+		return given, nil
+	}
+	numbers, parts := t.numbers(columns[0]), nameParts(leafName(t.names[columns[0]]))
+	if len(numbers) == 0 {
+		return "", nil
+	}
+	if unit := slices.IndexFunc(parts, func(part string) bool { return epochUnits[part] != 0 }); unit >= 0 && len(columns) == 1 {
+		return parts[unit], nil
+	}
+	low, high := slices.Min(numbers), slices.Max(numbers)
+	dated := slices.ContainsFunc(parts, words("date", "datetime", "ds", "day", "month", "year").has)
+	switch {
+	case len(columns) > 1, t.areCompactDates(columns[0], dated):
+		return formatCompact, nil
+	case dated && low >= 1000 && high < 3000:
+		return formatYear, nil
+	case low < 20_000 || high > 80_000: // As spreadsheet dates, 1954 to 2119.
+		return "", nil
+	case dated:
+		return formatSerial, nil
+	}
+	return "", fmt.Errorf("column %s: %v may be a spreadsheet's date or a count of seconds; say which with --time-format spreadsheet or --time-format s",
+		t.list(columns), math.Round(low*1e6)/1e6)
+}
+
+// areCompactDates recognises 20260310, and with a header such as "date" also 202603 and 2026031012.
+func (t *table) areCompactDates(column int, dated bool) bool {
+	parser, _ := newTimeParser(formatCompact, nil)
+	return !slices.ContainsFunc(t.rows, func(row sampleRow) bool {
+		cell := row.cell(column)
+		if row.kind(column) != kindNumber {
+			return false
+		}
+		at, err := parser.read(cell)
+		unmistakable := len(cell) == len("20060102") || len(cell) == len("200601021504")
+		return err != nil || !dated && !unmistakable || at.first.Year() < 1900 || at.first.Year() > 2100
+	})
+}
