@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"os"
 	"time"
 
@@ -19,7 +20,7 @@ import (
 )
 
 type demoCommand struct {
-	File       string  `arg:"" optional:"" help:"Readings to feed; without a file, simulated meters, EEG and trades."`
+	File       string  `arg:"" optional:"" type:"existingfile" help:"Readings to feed; without a file, simulated meters, EEG and trades."`
 	Rate       float64 `default:"1000" placeholder:"N" help:"Readings a second from the file (default: 1000); 0 for flat out."`
 	KafkaPort  uint16  `default:"9092" placeholder:"PORT" help:"The broker's port on 127.0.0.1 (default: 9092); 0 for any free one."`
 	Listen     string  `default:"127.0.0.1:9464" placeholder:"ADDRESS" help:"The page's address, on loopback (default: 127.0.0.1:9464)."`
@@ -30,7 +31,7 @@ type demoCommand struct {
 }
 
 func (*demoCommand) Help() string {
-	return `Starts a broker that speaks Kafka's protocol, a feed, the daemon and its page, and serves until Ctrl-C. The broker keeps its topics in memory.
+	return `Starts a broker that speaks Kafka's protocol, a feed, the daemon and its page, and serves until Ctrl-C. The broker keeps its topics in memory, which takes about 4 KB for each reading of a file.
 
 Examples:
 
@@ -76,7 +77,9 @@ func (c *demoCommand) serve(ctx context.Context, broker *demo.Broker) error {
 		return fmt.Errorf("--listen is %q: want a loopback address such as 127.0.0.1:8080; 'tidecast run' can serve others", c.Listen)
 	}
 	d, err := daemon.New(ctx, cfg, buildVersion(), slog.New(troubleOnly{slog.Default().Handler()}))
-	if err != nil {
+	if listening, ok := errors.AsType[*net.OpError](err); ok {
+		return fmt.Errorf("%w; choose another address with --listen", listening)
+	} else if err != nil {
 		return err
 	}
 	fmt.Fprintf(os.Stderr, "Open %s for the live page. Ctrl-C stops the demo.\nKafka is at %s; try: kcat -C -b %[2]s -t %s\n",

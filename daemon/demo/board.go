@@ -120,7 +120,7 @@ func row(m *forecast.Message) string {
 			}
 		}
 	}
-	return fmt.Sprintf("%s\t%s\t%s\t%v\t%s to %s\t%s", sink.Printable(m.Series), brief(m.Value, (high-low)/10), score,
+	return fmt.Sprintf("%s\t%s\t%s\t%s\t%s to %s\t%s", sink.Printable(m.Series), brief(m.Value, (high-low)/10), score,
 		briefDuration(f.TimeAt(last).Sub(m.Time)), show(low), show(high), strings.Join(likely, " or "))
 }
 
@@ -133,9 +133,17 @@ func brief(value, spread float64) string {
 	return strconv.FormatFloat(value, 'f', int(max(0, decimals)), 64)
 }
 
-func briefDuration(d time.Duration) time.Duration {
-	if d > time.Second {
-		return d.Round(time.Second)
+func briefDuration(d time.Duration) string {
+	switch {
+	case d >= 48*time.Hour:
+		return fmt.Sprintf("%.0fd", d.Hours()/24)
+	case d >= 2*time.Hour:
+		return fmt.Sprintf("%.0fh", d.Hours())
+	case d >= 2*time.Minute:
+		return fmt.Sprintf("%.0fm", d.Minutes())
+	case d >= time.Second:
+		return fmt.Sprintf("%.0fs", d.Seconds())
+	default:
+		return d.String()
 	}
-	return d
 }

@@ -56,7 +56,7 @@ func TestRowShowsTheLastStep(t *testing.T) {
 			{Step: 2, Peaks: []forecast.Peak{{Value: 0, Weight: 0.3}, {Value: 17.1, Weight: 0.7}}},
 		},
 	}
-	if got, want := row(&message), "a\t17.0\t0.12\t2m0s\t0 to 18\t0 (30%) or 17 (70%)"; got != want {
+	if got, want := row(&message), "a\t17.0\t0.12\t2m\t0 to 18\t0 (30%) or 17 (70%)"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
