@@ -69,8 +69,9 @@ type deployment struct {
 	kafka  *cluster.Client
 }
 
-// launch runs a configuration, whatever its brokers and its address, until the test ends.
-func launch(t *testing.T, path string) *deployment {
+// launch runs a configuration, whatever its brokers and its address, until the test ends. Its
+// input topic already holds the backlog.
+func launch(t *testing.T, path string, backlog []produce.Record) *deployment {
 	broker := must(demo.StartBroker(0))(t)
 	t.Cleanup(broker.Close)
 	t.Setenv("TIDECAST_KAFKA_BROKERS", broker.Addr())
@@ -85,6 +86,7 @@ func launch(t *testing.T, path string) *deployment {
 	}
 	log := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 	d := &deployment{must(daemon.New(t.Context(), cfg, "test", log))(t), cfg, must(cluster.Dial(cfg.Kafka.Connection))(t)}
+	d.publish(t, backlog)
 	stopped := make(chan error)
 	go func() { stopped <- d.Run(t.Context()) }()
 	t.Cleanup(func() {

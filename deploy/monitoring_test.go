@@ -18,8 +18,7 @@ import (
 const smallest = "[[stream]]\ntopic = 'readings'\n[http]\nexport = ['*']"
 
 func launchWithReadings(t *testing.T) *deployment {
-	d := launch(t, writeTemporary(t, "config.toml", smallest))
-	d.publish(t, wave(0, 100))
+	d := launch(t, writeTemporary(t, "config.toml", smallest), wave(0, 100))
 	eventually(t, func() string {
 		if metrics := fetch(d.URL() + "/metrics"); !strings.Contains(metrics, `tidecast_messages_total{stream="readings"} 100`) {
 			return metrics
