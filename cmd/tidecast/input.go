@@ -154,6 +154,8 @@ func (l *losses) report(series int) error {
 		return fmt.Errorf("%d scores or forecasts failed, the first for series %q: %w", l.failures, l.first.Series, l.first.Err)
 	case series == 0 && l.Excluded > 0:
 		return errors.New("no series is left by --include and --exclude; a pattern must match the whole name, and * stands for any text")
+	case series == 0:
+		return errors.New("the file has no readings")
 	}
 	return nil
 }

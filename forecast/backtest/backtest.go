@@ -94,7 +94,7 @@ func (b *Backtest) Add(m *forecast.Message) {
 		}
 		b.series[m.Series] = s
 	}
-	s.observe(forecast.Point{Time: m.Time, Value: m.Value}, b.rules.Zone())
+	s.observe(forecast.Point{Time: m.Time, Value: m.Value}, b.rules)
 	s.open = slices.DeleteFunc(s.open, func(o *origin) bool {
 		if b.match(s, o, m); o.next < b.settings.Horizon {
 			return false

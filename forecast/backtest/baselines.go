@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"tidecast/forecast"
+	"tidecast/window"
 )
 
 const (
@@ -65,10 +66,11 @@ type baselines struct {
 
 type errorSums struct{ count, absolute, squared float64 }
 
-func (e *errorSums) add(err float64) {
+// add takes an error that built up over some steps. Its square counts for each of them in part.
+func (e *errorSums) add(err, steps float64) {
 	e.count++
 	e.absolute += math.Abs(err)
-	e.squared += err * err
+	e.squared += err * err / steps
 }
 
 // rootMeanSquare is NaN before the first error.
@@ -80,9 +82,13 @@ func (b *baselines) setStep(step float64, settings *forecast.Settings) {
 }
 
 // observe takes in the series' next reading.
-func (b *baselines) observe(p forecast.Point, zone *time.Location) {
+func (b *baselines) observe(p forecast.Point, rules *window.Rules) {
 	if n := len(b.recent); n > 0 {
-		b.naive.add(p.Value - b.recent[n-1].Value)
+		steps := 1.0
+		if b.step > 0 {
+			steps = max(math.Round(rules.OpenSeconds(b.recent[n-1].Time, p.Time)/b.step), 1)
+		}
+		b.naive.add(p.Value-b.recent[n-1].Value, steps)
 		if p.Time.Before(b.recent[n-1].Time) {
 			b.recent = b.recent[:0] // The device's clock was set back.
 		}
@@ -91,8 +97,8 @@ func (b *baselines) observe(p forecast.Point, zone *time.Location) {
 	for b.step > 0 && float64(p.Time.Unix()-b.recent[0].Time.Unix()) > b.keep+1 {
 		b.recent = b.recent[1:]
 	}
-	if value, seasons := b.seasonsBack(p.Time.Add(-1), zone); seasons == 1 {
-		b.seasonal.add(p.Value - value)
+	if value, seasons := b.seasonsBack(p.Time.Add(-1), rules.Zone()); seasons == 1 {
+		b.seasonal.add(p.Value-value, 1)
 	}
 }
 

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"tidecast": main}) }
+
+// waves is a plain file of two series, a and b, that repeat each half hour.
+func waves(minutes int) string {
+	var text strings.Builder
+	text.WriteString("series,time,value\n")
+	for minute := range minutes {
+		at := time.Date(2026, 3, 10, 12, minute, 0, 0, time.UTC).Format(time.RFC3339)
+		value := 3*math.Sin(2*math.Pi*float64(minute)/30) + float64(minute*minute%7)/10
+		fmt.Fprintf(&text, "a,%s,%.3f\nb,%s,%.3f\n", at, 10+value, at, 100-value)
+	}
+	return text.String()
+}
+
+// TestScripts runs the commands as a user would. Each script finds 100 minutes of waves.csv.
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:                 "testdata/script",
+		RequireExplicitExec: true,
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"ends-with": func(ts *testscript.TestScript, negated bool, files []string) {
+				if strings.HasSuffix(ts.ReadFile(files[0]), ts.ReadFile(files[1])) == negated {
+					ts.Fatalf("%s does not end as expected", files[0])
+				}
+			},
+		},
+		Setup: func(env *testscript.Env) error {
+			return os.WriteFile(env.WorkDir+"/waves.csv", []byte(waves(100)), 0o644)
+		},
+	})
+}
+
+func TestReplayEndsQuietlyWhenStopped(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("there are no such signals")
+	}
+	for want, stop := range map[string]func(*os.Process, io.ReadCloser) error{
+		"signal: broken pipe": func(_ *os.Process, output io.ReadCloser) error { return output.Close() },
+		"exit status 130": func(process *os.Process, output io.ReadCloser) error {
+			if err := process.Signal(os.Interrupt); err != nil {
+				return err
+			}
+			_, err := io.Copy(io.Discard, output)
+			return err
+		},
+	} {
+		var complaints strings.Builder
+		command := exec.CommandContext(t.Context(), "tidecast", "replay", "-")
+		command.Stdin, command.Stderr = strings.NewReader(waves(20_000)), &complaints
+		output, err := command.StdoutPipe()
+		if err == nil {
+			err = command.Start()
+		}
+		if err == nil {
+			_, err = bufio.NewReader(output).ReadString('\n')
+		}
+		if err == nil {
+			err = stop(command.Process, output)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := fmt.Sprint(command.Wait()); got != want || complaints.Len() > 0 {
+			t.Errorf("got %s, want %s; it said %q", got, want, &complaints)
+		}
+	}
+}
