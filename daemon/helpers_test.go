@@ -27,12 +27,16 @@ func setUp(t *testing.T, connect func(testing.TB) *rig.Kafka, partitions int) (*
 	if partitions > 0 {
 		k.Create(k.In(), partitions)
 	}
+	return k, testConfig(k)
+}
+
+func testConfig(k *rig.Kafka) *config.Config {
 	cfg := config.Default()
 	cfg.Kafka.Brokers, cfg.Kafka.Group, cfg.Output.Topic, cfg.HTTP.Listen = k.Brokers, k.Name, k.Out(), "127.0.0.1:0"
 	cfg.Kafka.SessionTimeout = 1500 * time.Millisecond
 	cfg.Streams = []config.Stream{config.NewStream(k.In())}
 	cfg.Streams[0].Horizon = 3
-	return k, cfg
+	return cfg
 }
 
 type instance struct {
