@@ -160,7 +160,7 @@ func TestARegistryOutagePausesTheStream(t *testing.T) {
 		fmt.Fprint(w, `{"schemaType":"JSON","schema":"{}"}`)
 	}))
 	t.Cleanup(registry.Close)
-	cfg.SchemaRegistry.URL, cfg.Streams[0].Format = registry.URL, "confluent"
+	cfg.SchemaRegistry.URL, cfg.Streams[0].Format = registry.URL, "avro"
 	readings := rig.Readings(8, 2, 20)
 	records := rig.Records(readings)
 	for _, record := range records {
