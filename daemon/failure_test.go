@@ -1,7 +1,9 @@
 package daemon
 
 import (
+	"encoding/binary"
 	"fmt"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -150,21 +152,22 @@ func TestARefusedTopicIsSpeltOut(t *testing.T) {
 }
 
 func TestARegistryOutagePausesTheStream(t *testing.T) {
-	k, cfg := setUp(t, rig.New, 1)
+	k, cfg := setUp(t, rig.NewFake, 1)
 	var up atomic.Bool
 	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		if !up.Load() {
 			w.WriteHeader(http.StatusServiceUnavailable)
 			return
 		}
-		fmt.Fprint(w, `{"schemaType":"JSON","schema":"{}"}`)
+		fmt.Fprintf(w, `{"schema":%q}`, `{"type":"record","name":"r","fields":[{"name":"value","type":"double"}]}`)
 	}))
 	t.Cleanup(registry.Close)
 	cfg.SchemaRegistry.URL, cfg.Streams[0].Format = registry.URL, "avro"
 	readings := rig.Readings(8, 2, 20)
 	records := rig.Records(readings)
-	for _, record := range records {
-		record.Value = append([]byte{0, 0, 0, 0, 42}, record.Value...)
+	for i, record := range records {
+		record.Timestamp = readings[i].Time
+		record.Value = binary.LittleEndian.AppendUint64([]byte{0, 0, 0, 0, 42}, math.Float64bits(readings[i].Value))
 	}
 	k.Produce(records...)
 	d := start(t, cfg)

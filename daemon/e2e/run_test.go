@@ -60,7 +60,7 @@ func TestSIGTERMInMidBacklogRepeatsNothing(t *testing.T) {
 
 func TestSIGHUPTakesUpANewModelButNotABadOne(t *testing.T) {
 	shipped := func(name string) []byte {
-		content, err := os.ReadFile("../../models/MODELDIR" + name + ".safetensors")
+		content, err := os.ReadFile("../../models/embedded/" + name + ".safetensors")
 		rig.Must(t, err)
 		return content
 	}
