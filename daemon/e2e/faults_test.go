@@ -14,7 +14,6 @@ import (
 	"slices"
 	"strconv"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -48,8 +47,8 @@ type suite struct {
 	daemons         []*process
 	// inputs are the topics that readings pass through, in order.
 	inputs, others []string
-	// fed is set once the current fault's readings are all in.
-	fed atomic.Bool
+	// finishFeed writes the last of the current fault's readings, which are held back for it.
+	finishFeed func()
 }
 
 type fault struct {
@@ -164,12 +163,8 @@ func (s *suite) during(readings []window.Reading, f fault) {
 	const feeding, pieces = 2 * sessionTimeout, 100
 	producer := s.k.Client(kgo.DefaultProduceTopic(s.k.In()))
 	defer producer.Close()
-	var feed sync.WaitGroup
-	defer feed.Wait()
-	s.fed.Store(false)
-	feed.Go(func() {
-		defer s.fed.Store(true)
-		for piece := range slices.Chunk(rig.Records(readings), len(readings)/pieces+1) {
+	feed := func(records []*kgo.Record) {
+		for piece := range slices.Chunk(records, len(readings)/pieces+1) {
 			for i := 0; *repartition && i < len(piece); i++ {
 				piece[i].Key = nil
 			}
@@ -179,7 +174,15 @@ func (s *suite) during(readings []window.Reading, f fault) {
 			}
 			time.Sleep(feeding / pieces)
 		}
+	}
+	records, reserve := rig.Records(readings), len(readings)*9/10
+	var feeder sync.WaitGroup
+	feeder.Go(func() { feed(records[:reserve]) })
+	s.finishFeed = sync.OnceFunc(func() {
+		feeder.Wait()
+		feed(records[reserve:])
 	})
+	defer s.finishFeed()
 	time.Sleep(time.Duration(s.random.Int64N(int64(feeding / 2))))
 	f.inflict(s)
 	if s.k.Fake != nil {
@@ -214,9 +217,10 @@ func (s *suite) rebalance() {
 // killUnacknowledged kills every daemon while they hold unwritten messages.
 func (s *suite) killUnacknowledged() {
 	s.k.Set(s.k.Out(), "max.message.bytes", "64")
+	s.finishFeed()
 	rig.Eventually(s.t, "a refused write", func() bool {
 		stalled := func(d *process) bool { return d.metric(`tidecast_partitions{state="stalled"`) > 0 }
-		return slices.ContainsFunc(s.daemons, stalled) || s.fed.Load()
+		return slices.ContainsFunc(s.daemons, stalled) || s.k.Lag(s.inputs[len(s.inputs)-1]) == 0
 	})
 	time.Sleep(sessionTimeout) // Several commits.
 	for _, d := range s.daemons {
