@@ -102,6 +102,16 @@ func TestBadRecordsGoToTheDeadLetterTopicOnce(t *testing.T) {
 	}
 }
 
+func TestARecordTooLargeForTheDeadLetterTopicStallsNothing(t *testing.T) {
+	k, cfg := setUp(t, rig.New, 1)
+	k.Create(k.Out()+".dead-letters", 1, "max.message.bytes", "10000")
+	runThrough(t, k, cfg, []*kgo.Record{{Value: make([]byte, 9000)}, {Value: make([]byte, 20_000)}})
+	letters := k.Read(k.Out() + ".dead-letters")
+	if len(letters) != 2 || len(letters[0].Value) != 9000 || letters[1].Headers[len(letters[1].Headers)-1].Key != "tidecast.omitted" {
+		t.Errorf("there are %d dead letters, or not the right ones", len(letters))
+	}
+}
+
 func TestStreamsShareATopicWithTheirOwnSettings(t *testing.T) {
 	k, cfg := setUp(t, rig.New, 2)
 	second := config.NewStream(k.In())

@@ -89,19 +89,23 @@ func (w *worker) deadLetter(buffer *produce.Buffer, partition int, record *consu
 	if known, ok := errors.AsType[*ingest.RecordError](refusal); ok {
 		reason = known.Reason
 	}
-	var headers []kafka.Header
+	// The letter is dated now: with the record's own timestamp it might expire at once.
+	letter := produce.Record{Key: record.Key, Value: record.Value}
 	for _, header := range record.Headers {
-		headers = append(headers, kafka.Header{Key: header.Key, Value: header.Value})
+		letter.Headers = append(letter.Headers, kafka.Header{Key: header.Key, Value: header.Value})
 	}
 	for _, header := range [][2]string{
 		{"reason", string(reason)}, {"error", refusal.Error()}, {"stream", s.Name}, {"topic", w.topic},
 		{"partition", strconv.Itoa(partition)}, {"offset", strconv.FormatInt(record.Offset, 10)},
 		{"timestamp", strconv.FormatInt(record.Time.UnixMilli(), 10)},
 	} {
-		headers = append(headers, kafka.Header{Key: "tidecast." + header[0], Value: []byte(header[1])})
+		letter.Headers = append(letter.Headers, kafka.Header{Key: "tidecast." + header[0], Value: []byte(header[1])})
 	}
-	// The letter is dated now: with the record's own timestamp it might expire at once.
-	buffer.AddTo(partition%s.deadLetters.Partitions, produce.Record{Key: record.Key, Value: record.Value, Headers: headers})
+	if letter.MaxSize() > s.deadLetterBytes { // It would stall the partition for good. Its origin leads to it.
+		omitted := kafka.Header{Key: "tidecast.omitted", Value: []byte("too large for this topic")}
+		letter = produce.Record{Headers: append(letter.Headers[len(record.Headers):], omitted)}
+	}
+	buffer.AddTo(partition%s.deadLetters.Partitions, letter)
 	s.metrics.DeadLetters.Inc()
 	s.metrics.Dropped(string(reason)).Inc()
 	s.recordComplaints.Do(func() {

@@ -67,5 +67,6 @@ func (p *partition) deliver(ctx context.Context, d *delivery) error {
 		s.daemon.notifier.Notify(s.Name, d.events)
 		s.daemon.server.Record(s.Name, d.events)
 	}
+	d.events, d.messages, d.forecasts = nil, 0, 0
 	return nil
 }

@@ -46,7 +46,8 @@ func runMerger(ctx context.Context, w *worker) error {
 	for next := time.Now().Add(mergeDelay); err == nil; {
 		sleep(reading, time.Until(next))
 		var ends []int64
-		if ends, err = m.listEnds(reading); err == nil {
+		if ends, err = m.listEnds(reading, m.topic, len(settled)); err == nil {
+			m.update(func() { maps.Insert(m.ends, slices.All(ends)) })
 			next = time.Now().Add(mergeDelay)
 			err = m.round(ctx, settled, ends)
 		}
@@ -58,13 +59,19 @@ func runMerger(ctx context.Context, w *worker) error {
 // start sets up the merge at the committed offsets, and returns the partitions' ends.
 func (m *merger) start(ctx context.Context) (ends []int64, err error) {
 	committed := m.acknowledged()
+	// If nothing has been merged yet, any offsets are from before the stream was repartitioned.
+	merged, err := m.listEnds(ctx, m.stream.input.Name, m.stream.input.Partitions)
+	if err != nil {
+		return nil, err
+	}
+	afresh := slices.Max(merged) == 0 && m.stream.Start == "oldest"
 	starts := make([]int64, len(committed))
 	for partition := range starts {
 		first, end, err := m.bounds(ctx, m.topic, partition)
 		if err != nil {
 			return nil, err
 		}
-		if starts[partition] = committed[partition]; starts[partition] == noOffset {
+		if starts[partition] = committed[partition]; starts[partition] == noOffset || afresh {
 			starts[partition] = m.startOffset(first, end)
 		}
 		if starts[partition] > end {
@@ -74,16 +81,15 @@ func (m *merger) start(ctx context.Context) (ends []int64, err error) {
 	m.merge = repartition.NewMerger(starts, func(partition int, offset int64) ([]repartition.Item, int64, error) {
 		return m.read(ctx, partition, offset)
 	})
-	m.update(func() { m.restoring = false })
-	return m.listEnds(ctx)
+	m.update(func() { m.acked, m.restoring = maps.Collect(slices.All(starts)), false })
+	return m.listEnds(ctx, m.topic, len(starts))
 }
 
-func (m *merger) listEnds(ctx context.Context) (ends []int64, err error) {
+func (m *merger) listEnds(ctx context.Context, topic string, partitions int) (ends []int64, err error) {
 	err = m.persist(ctx, metrics.Fetch, func() error {
-		ends, err = m.stream.daemon.kafka.Ends(ctx, m.topic, len(m.acknowledged()))
+		ends, err = m.stream.daemon.kafka.Ends(ctx, topic, partitions)
 		return err
 	})
-	m.update(func() { maps.Insert(m.ends, slices.All(ends)) })
 	return ends, err
 }
 

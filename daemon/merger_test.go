@@ -13,15 +13,18 @@ import (
 	"tidecast/window"
 )
 
-// scatter writes readings without keys, most of them to partition 0, and one partition after another.
-func scatter(k *rig.Kafka, readings []window.Reading) {
-	var partitions [3][]*kgo.Record
+// scattered spreads readings without keys over partitions, most of them to the first.
+func scattered(readings []window.Reading) (partitions [3][]*kgo.Record) {
 	for i, record := range rig.Records(readings) {
 		record.Key = nil
 		p := max(i%7-4, 0)
 		partitions[p] = append(partitions[p], record)
 	}
-	for p, records := range partitions {
+	return partitions
+}
+
+func scatter(k *rig.Kafka, readings []window.Reading) {
+	for p, records := range scattered(readings) {
 		k.ProduceTo(p, records...)
 	}
 }
@@ -29,8 +32,12 @@ func scatter(k *rig.Kafka, readings []window.Reading) {
 func TestUnkeyedInputIsNoticedAndTheSettingMendsIt(t *testing.T) {
 	k, cfg := setUp(t, rig.New, 3)
 	readings := rig.Readings(1, 4, 100)
-	scatter(k, readings)
-	start(t, cfg).awaitFailure("not keyed by series", "repartition = true")
+	partitions := scattered(readings)
+	k.ProduceTo(0, partitions[0]...)
+	d := runThrough(t, k, cfg, nil)
+	k.ProduceTo(1, partitions[1]...)
+	k.ProduceTo(2, partitions[2]...)
+	d.awaitFailure("not keyed by series", "repartition = true")
 
 	cfg.Streams[0].Repartition, cfg.Streams[0].Output = new(true), k.Out()+"2"
 	start(t, cfg)

@@ -45,9 +45,10 @@ type partition struct {
 	// Wall times: of the restore's start, the last checkpoint and the last refresh of the pager.
 	began, checkpointed, refreshed time.Time
 
-	next       *delivery
-	deliveries chan *delivery
-	keys       keyEvidence
+	// next is being filled while previous is being written.
+	next, previous *delivery
+	deliveries     chan *delivery
+	keys           keyEvidence
 
 	readings []window.Reading
 	inputs   []forecast.Input
@@ -61,7 +62,7 @@ func runPartition(ctx context.Context, w *worker) error {
 	}
 	p := &partition{
 		worker: w, decoder: decoder, forecaster: w.stream.forecaster.Load(), began: time.Now(),
-		next: w.stream.newDelivery(), deliveries: make(chan *delivery),
+		next: w.stream.newDelivery(), previous: w.stream.newDelivery(), deliveries: make(chan *delivery),
 	}
 	name := fmt.Sprintf("%s/%d", w.stream.Name, w.number)
 	p.engine, p.watchdog = forecast.NewEngine(p.forecaster, name), detect.Watchdog{Name: name, After: w.stream.SilentAfter}
@@ -136,7 +137,10 @@ func (p *partition) take(ctx, reading context.Context, page *consume.Page) error
 	fetched, size := time.Now(), p.forecaster.BatchSize()
 	p.heard(fetched)
 	for records, last := page.Records, false; !last; {
-		var err error
+		err := reading.Err()
+		if err != nil {
+			return err
+		}
 		if records, err = p.gather(reading, records, size); err != nil {
 			return err
 		}
@@ -195,7 +199,7 @@ func (p *partition) gather(ctx context.Context, records []consume.Record, enough
 		}
 		s.keyComplaints.Do(func() { p.log.Error("some forecasts miss readings", "error", p.keys.error(p.topic)) })
 	}
-	return records, ctx.Err()
+	return records, nil
 }
 
 // decodeInput replaces p.readings with those of a record.
@@ -256,7 +260,7 @@ func (p *partition) send(ctx context.Context, fill func(now time.Time)) error {
 	p.next.position = p.mark.Position
 	select {
 	case p.deliveries <- p.next:
-		p.next = p.stream.newDelivery()
+		p.next, p.previous = p.previous, p.next // To take this one, the writer has finished the other.
 		return nil
 	case <-ctx.Done():
 		p.group.inFlight.Release(1)

@@ -28,6 +28,9 @@ import (
 // startAfresh is the way out when the stored state does not fit the input.
 const startAfresh = `to start afresh, give kafka.group a new name (and the stream start = "newest" to skip what is retained)`
 
+// largeMessage is the limit that we give topics whose records may be large. Hosted clusters allow it.
+const largeMessage = "8388608"
+
 // stream is what the partitions of one [[stream]] block share.
 type stream struct {
 	*config.Stream
@@ -44,6 +47,7 @@ type stream struct {
 
 	// The topics as prepare found them.
 	source, input, changelog, output, alerts, deadLetters consume.Topic
+	deadLetterBytes                                       int
 
 	// running ends, with the reason as its cause, when only an operator can help.
 	running context.Context
@@ -112,9 +116,11 @@ func (s *stream) prepare(ctx context.Context) (err error) {
 	s.input = s.source
 	// Every missing topic is reported at once, with the command that creates it.
 	var faults []error
+	// The source's replicas count too, since some brokers may be down just now.
+	replicas := cmp.Or(s.daemon.config.Kafka.Replicas, min(3, max(s.source.Brokers, s.source.Replicas)))
 	ensure := func(topic *consume.Topic, name string, settings map[string]string) {
 		*topic, err = kafka.Ensure(ctx, cluster.TopicSpec{
-			Name: name, Partitions: s.input.Partitions, Replicas: s.daemon.config.Kafka.Replicas, Settings: settings,
+			Name: name, Partitions: s.input.Partitions, Replicas: replicas, Settings: settings,
 		})
 		faults = append(faults, err)
 	}
@@ -125,12 +131,20 @@ func (s *stream) prepare(ctx context.Context) (err error) {
 	hour := strconv.FormatInt(time.Hour.Milliseconds(), 10)
 	ensure(&s.changelog, s.topics.Changelog, map[string]string{
 		"cleanup.policy": "compact", "segment.ms": hour, "delete.retention.ms": hour, "segment.bytes": strconv.Itoa(256 << 20),
+		"max.message.bytes": largeMessage,
 	})
 	ensure(&s.output, s.topics.Output, nil)
 	ensure(&s.alerts, s.topics.Alerts, nil)
-	ensure(&s.deadLetters, s.topics.DeadLetters, map[string]string{"max.message.bytes": strconv.Itoa(2 * ingest.MaxRecordBytes)})
+	ensure(&s.deadLetters, s.topics.DeadLetters, map[string]string{"max.message.bytes": largeMessage})
 	if err := errors.Join(faults...); err != nil {
 		return err
+	}
+	limit, err := kafka.Setting(ctx, s.deadLetters.Name, "max.message.bytes")
+	if err != nil {
+		return err
+	}
+	if s.deadLetterBytes, err = strconv.Atoi(limit); err != nil {
+		s.deadLetterBytes = 1 << 20 // Kafka's default, for a broker that does not say.
 	}
 	return s.checkChangelog(ctx)
 }

@@ -83,10 +83,7 @@ func (c *Client) Ensure(ctx context.Context, spec TopicSpec) (consume.Topic, err
 }
 
 func (s TopicSpec) request() kafka.TopicConfig {
-	settings := map[string]string{
-		"min.insync.replicas":            strconv.Itoa(max(1, s.Replicas-1)),
-		"unclean.leader.election.enable": "false",
-	}
+	settings := map[string]string{"min.insync.replicas": strconv.Itoa(max(1, s.Replicas-1))}
 	maps.Copy(settings, s.Settings)
 	request := kafka.TopicConfig{Topic: s.Name, NumPartitions: s.Partitions, ReplicationFactor: s.Replicas}
 	for _, name := range slices.Sorted(maps.Keys(settings)) {

@@ -39,7 +39,8 @@ func grantLeast(t *testing.T, k *rig.Kafka) {
 		allow(kadm.ACLPatternLiteral, kadm.OpRead).Groups(k.Name),
 		allow(kadm.ACLPatternLiteral, kadm.OpRead).Topics(k.In()),
 		allow(kadm.ACLPatternPrefixed, kadm.OpRead, kadm.OpWrite, kadm.OpDescribeConfigs, kadm.OpCreate).Topics(k.Name + "."),
-		allow(kadm.ACLPatternLiteral, kadm.OpWrite, kadm.OpCreate).Topics(k.Out(), k.Out()+".alerts", k.Out()+".dead-letters"),
+		allow(kadm.ACLPatternLiteral, kadm.OpWrite, kadm.OpCreate).Topics(k.Out(), k.Out()+".alerts"),
+		allow(kadm.ACLPatternLiteral, kadm.OpWrite, kadm.OpDescribeConfigs, kadm.OpCreate).Topics(k.Out() + ".dead-letters"),
 	} {
 		_, err := k.Admin.CreateACLs(t.Context(), acls)
 		rig.Must(t, err)

@@ -15,8 +15,8 @@ const metadataVersion = 10
 type Topic struct {
 	Name string
 	// ID tells a topic from an earlier one of the same name. It is zero on brokers too old to say.
-	ID         [16]byte
-	Partitions int
+	ID                   [16]byte
+	Partitions, Replicas int
 	// Brokers counts the cluster's live brokers. It is set even when the topic does not exist.
 	Brokers int
 }
@@ -28,6 +28,9 @@ func Describe(ctx context.Context, client *kafka.Client, name string) (Topic, er
 	if err == nil {
 		found := response.Topics[0]
 		topic.ID, topic.Partitions, topic.Brokers = found.TopicID, len(found.Partitions), len(response.Brokers)
+		for _, partition := range found.Partitions {
+			topic.Replicas = max(topic.Replicas, len(partition.Replicas))
+		}
 		err = brokerError(found.ErrorCode)
 	}
 	if err != nil {

@@ -26,6 +26,16 @@ type Record struct {
 	Time time.Time
 }
 
+// MaxSize bounds the bytes that the record takes in a batch of its own.
+func (r *Record) MaxSize() int {
+	const framing = 5 * binary.MaxVarintLen64
+	size := headerEnd + framing + len(r.Key) + len(r.Value)
+	for _, h := range r.Headers {
+		size += 2*binary.MaxVarintLen32 + len(h.Key) + len(h.Value)
+	}
+	return size
+}
+
 // Positions in a batch, counted from the 4-byte size that precedes it in a request.
 // See https://kafka.apache.org/documentation/#recordbatch.
 const (

@@ -43,14 +43,14 @@ func (b *Buffer) Add(r Record) {
 
 // AddTo copies a record into the given partition.
 func (b *Buffer) AddTo(partition int, r Record) {
-	size := len(r.Key) + len(r.Value)
+	size := r.MaxSize()
 	queue := b.queues[partition]
 	if len(queue) == 0 || len(queue[len(queue)-1].wire)+size > batchBytes {
 		queue = append(queue, spare.Get().(*batch))
 		b.queues[partition] = queue
 	}
 	queue[len(queue)-1].add(&r)
-	b.size += size + 1
+	b.size += size
 }
 
 // Size is roughly the bytes added since the last complete Flush, and 0 only if there are no records.
