@@ -24,6 +24,13 @@ var curveScores, curveMass = func() (scores [CurvePoints]float64, mass [CurvePoi
 	return scores, mass
 }()
 
+var curveScores32 = func() (scores [CurvePoints]float32) {
+	for i, z := range curveScores {
+		scores[i] = float32(z)
+	}
+	return scores
+}()
+
 func normalCDF(z float64) float64 { return math.Erfc(-z/math.Sqrt2) / 2 }
 
 // Curve is the whole predictive distribution of one step, as a strictly rising map from normal
@@ -32,6 +39,18 @@ type Curve struct {
 	// Point i stands for the value Centre + Scale·Points[i].
 	Centre, Scale float64
 	Points        [CurvePoints]float32
+}
+
+// newCurve parts any points that rounding has made equal, so that the curve can be inverted.
+func newCurve(centre, scale float64, points []float32) Curve {
+	curve := Curve{centre, scale, [CurvePoints]float32(points)}
+	for i := 1; i < CurvePoints; i++ {
+		before := curve.Points[i-1]
+		if least := before + 1e-9 + 2e-7*float32(math.Abs(float64(before))); curve.Points[i] < least {
+			curve.Points[i] = least
+		}
+	}
+	return curve
 }
 
 // Value returns the quantile whose normal score is z.

@@ -1,16 +1,18 @@
 package models
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mathext"
 
+	"tidecast/models/network"
+	"tidecast/models/tensor"
+	"tidecast/models/vector"
 	"tidecast/window"
 )
 
 // Batch is the number of tasks that go through a model together, at the cost of one.
-const Batch = 16
+const Batch = vector.Lanes
 
 // Request says what to work out for each task.
 type Request struct {
@@ -33,55 +35,76 @@ type Prediction struct {
 	Mixing []float32
 }
 
-// Model is a trained forecaster. It never changes, so goroutines may share it.
-type Model struct{ name string }
-
-// Load returns the model of the given name.
-func Load(string) (*Model, error) { return &Model{name: "walk"}, nil }
-
-// Name tells this model apart from any other.
-func (m *Model) Name() string { return m.name }
-
 // Predictor runs a model in buffers of its own. It serves one goroutine.
-type Predictor struct{}
+type Predictor struct {
+	model *Model
+	tape  *tensor.Tape[float32]
+	pass  *network.Pass[float32]
+	// scores are the normal scores of the levels asked for, and lanes a result laid out task by task.
+	scores, lanes []float32
+}
 
 // NewPredictor returns a Predictor for m.
-func (m *Model) NewPredictor() *Predictor { return &Predictor{} }
+func (m *Model) NewPredictor() *Predictor {
+	tape := tensor.NewTape[float32](Batch)
+	return &Predictor{model: m, tape: tape, pass: network.NewPass(m.Network, tape)}
+}
 
 // Predict writes out[i] for tasks[i]. The tasks must have the same Count.
 func (p *Predictor) Predict(tasks []*window.Task, request *Request, out []Prediction) {
-	for i, task := range tasks {
-		noise, moves := 1e-3, 1e-3
-		for k := window.Recent - 64; k < window.Recent; k++ {
-			if move := float64((task.Recent[k] - task.Recent[k-1]) * task.Gain); !math.IsNaN(move) {
-				noise, moves = noise+1.25*min(math.Abs(move), 40), moves+1
-			}
+	p.scores = p.scores[:0]
+	for _, level := range request.Levels {
+		p.scores = append(p.scores, float32(mathext.NormalQuantile(level)))
+	}
+	for start := 0; start < len(tasks); start += Batch {
+		end := min(start+Batch, len(tasks))
+		p.predictBatch(tasks[start:end], request, out[start:end])
+	}
+}
+
+func (p *Predictor) predictBatch(tasks []*window.Task, request *Request, out []Prediction) {
+	t := p.tape
+	t.Reset(p.model.Weights, nil)
+	distribution := p.pass.Predict(tasks)
+	for i := range out {
+		out[i].Quantiles, out[i].Curves, out[i].Mixing = out[i].Quantiles[:0], out[i].Curves[:0], out[i].Mixing[:0]
+	}
+	each := func(x tensor.Tensor, use func(*window.Task, *Prediction, []float32)) {
+		p.lanes = t.ToLanes(p.lanes, x)
+		size := x.Rows() * x.Cols()
+		for i, task := range tasks {
+			use(task, &out[i], p.lanes[i*size:][:size])
 		}
-		deviation := func(step int) float64 { return noise / moves * math.Sqrt(float64(task.First+step)) }
-		centre := func(step int) float64 {
-			if len(task.Offset) > 0 {
-				return task.Centre + task.Offset[step]
-			}
-			return task.Centre
-		}
-		o := &out[i]
-		o.Quantiles, o.Curves, o.Mixing = o.Quantiles[:0], o.Curves[:0], o.Mixing[:0]
-		for _, level := range request.Levels {
-			z := mathext.NormalQuantile(level)
-			for step := range task.Count {
-				o.Quantiles = append(o.Quantiles, centre(step)+task.Scale*z*deviation(step))
-			}
-		}
-		for _, step := range request.CurveSteps {
-			curve := Curve{Centre: centre(step), Scale: task.Scale}
-			for k, z := range curveScores {
-				curve.Points[k] = float32(z * deviation(step))
-			}
-			o.Curves = append(o.Curves, curve)
-		}
-		for row := 0; request.Joint && row < task.Count; row++ {
-			o.Mixing = append(o.Mixing, slices.Repeat([]float32{float32(1 / math.Sqrt(float64(row+1)))}, row+1)...)
-			o.Mixing = append(o.Mixing, make([]float32, task.Count-row-1)...)
+	}
+	if len(p.scores) > 0 {
+		each(t.RunningMax(distribution.Values(t.Column(p.scores...))), setQuantiles)
+	}
+	for _, step := range request.CurveSteps {
+		point := distribution.At(step)
+		each(point.Values(t.Column(curveScores32[:]...)), func(task *window.Task, out *Prediction, points []float32) {
+			out.Curves = append(out.Curves, newCurve(centreAt(task, step), task.Scale, points))
+		})
+	}
+	if request.Joint {
+		each(t.Cholesky(distribution.Correlation()), func(_ *window.Task, out *Prediction, factor []float32) {
+			out.Mixing = append(out.Mixing, factor...)
+		})
+	}
+}
+
+func centreAt(task *window.Task, step int) float64 {
+	if len(task.Offset) == 0 {
+		return task.Centre
+	}
+	return task.Centre + task.Offset[step]
+}
+
+func setQuantiles(task *window.Task, out *Prediction, scaled []float32) {
+	out.Quantiles = slices.Grow(out.Quantiles, len(scaled))[:len(scaled)]
+	for row := 0; row < len(scaled); row += task.Count {
+		path := out.Quantiles[row:][:task.Count]
+		for step, x := range scaled[row:][:task.Count] {
+			path[step] = centreAt(task, step) + task.Scale*float64(x)
 		}
 	}
 }

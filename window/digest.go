@@ -27,9 +27,11 @@ type digest struct {
 	skill [clockSeasons][skillMeasures]float32
 	// knots are sorted offsets, and ranks the share of the samples below each.
 	knots, ranks [Knots]float32
-	// bulk is the width of the central 96%, and lately the mean absolute deviation of the recent slots.
-	bulk, lately float32
-	levels       levels
+	// low and high enclose the central 96%. lately is the mean absolute deviation of the recent slots.
+	low, high, lately float32
+	// extent is the range of the values that have lasted two slots, which leaves out glitches.
+	extent float32
+	levels levels
 }
 
 // refreshDigest brings the digest up to the current boundary.
@@ -49,16 +51,15 @@ func (h *History) refreshDigest(lags [clockSeasons]int32) *digest {
 	if len(samples) == 0 {
 		return d
 	}
-	low, high := quantileOf(samples, 0.02), quantileOf(samples, 0.98)
-	d.bulk = high - low
+	d.low, d.high, d.extent = quantileOf(samples, 0.02), quantileOf(samples, 0.98), lastingExtent(past)
 	gaps := widestGaps(samples)
 	d.placeKnots(samples, gaps)
-	d.levels.find(past, end, samples, gaps, d.bulk)
+	d.levels.find(past, end, samples, gaps, d.bulk())
 
 	// From here on a glitch counts as no more than a large reading.
-	if margin := 2 * d.bulk; margin > 0 {
+	if margin := 2 * d.bulk(); margin > 0 {
 		for i, x := range past {
-			past[i] = clamp(x, low-margin, high+margin)
+			past[i] = clamp(x, d.low-margin, d.high+margin)
 		}
 	}
 	d.lately = meanDeviation(past[max(0, len(past)-Recent):])
@@ -67,6 +68,20 @@ func (h *History) refreshDigest(lags [clockSeasons]int32) *digest {
 		d.skill[season] = rateSeason(past, int(lag), deviation)
 	}
 	return d
+}
+
+func (d *digest) bulk() float32 { return d.high - d.low }
+
+func lastingExtent(past []float32) float32 {
+	low, high := float32(offsetLimit), float32(-offsetLimit)
+	for i := 1; i < len(past); i++ {
+		if a, b := past[i-1], past[i]; a > high && b > high {
+			high = min(a, b)
+		} else if a < low && b < low {
+			low = max(a, b)
+		}
+	}
+	return max(0, high-low)
 }
 
 // spreadOut returns the ith of a sequence in [0, 1) that is even but locks on to no period.

@@ -13,6 +13,8 @@ const (
 	offsetLimit = 1e30
 	// A series that moves in steps this much smaller than its distance from the anchor is losing digits.
 	coarseRatio = 4096
+	// So is one whose steps are this much smaller or larger than its unit.
+	unitRange = 1e12
 	// coarseRun such steps in a row move the anchor. One wild reading never does.
 	coarseRun = 4
 )
@@ -69,6 +71,10 @@ func (h *History) Append(value float64, gap int, calendar Calendar) {
 	for skipped := range min(gap, Capacity+1) - 1 {
 		h.push(missing, skipped+1-gap, calendar)
 	}
+	if gap > Capacity {
+		// Nothing is left but the profile, and statistics must keep up as they do for a young series.
+		h.ring, h.end, h.digest, h.period = nil, 0, digest{}, foundPeriod{}
+	}
 	h.push(h.offset(value), 0, calendar)
 	h.readings++
 	h.newest = value
@@ -96,37 +102,38 @@ func (h *History) offset(value float64) float32 {
 	return float32(clamp((value-h.anchor)/h.unit, -offsetLimit, offsetLimit))
 }
 
-// keepPrecision picks the unit at the first change, and follows a series that has settled far from its anchor.
+// keepPrecision picks the unit at the first change, and picks anchor and unit afresh for a series
+// that has settled far from them.
 func (h *History) keepPrecision(value float64) {
-	distance := math.Abs(value - h.anchor)
-	if h.unit == 0 && distance > 0 {
-		_, exponent := math.Frexp(min(distance, math.MaxFloat64))
-		h.unit = math.Ldexp(1, max(-1000, min(exponent, 1000)))
-		h.digest = digest{}
-	}
-	switch move := math.Abs(value - h.newest); {
-	case move == 0:
-	case distance > coarseRatio*move:
-		h.coarse++
+	move := math.Abs(value - h.newest)
+	switch {
+	case move == 0 || h.readings == 0:
+		return
+	case h.unit == 0:
+		h.rebase(h.anchor, move)
+	case math.Abs(value-h.anchor) > coarseRatio*move || move < h.unit/unitRange || move > h.unit*unitRange:
+		if h.coarse++; h.coarse >= coarseRun {
+			h.rebase(value, move)
+		}
 	default:
 		h.coarse = 0
 	}
-	if h.coarse < coarseRun {
-		return
-	}
-	shift := h.offset(value)
-	lower(h.ring, shift)
-	if h.profile != nil {
-		h.profile.lower(shift)
-	}
-	h.anchor += h.unit * float64(shift)
-	h.coarse, h.digest, h.period = 0, digest{}, foundPeriod{}
 }
 
-func lower(offsets []float32, shift float32) {
-	for i := range offsets {
-		offsets[i] -= shift
+func (h *History) rebase(anchor, move float64) {
+	_, exponent := math.Frexp(min(move, math.MaxFloat64))
+	unit := math.Ldexp(1, max(-1000, min(exponent, 1000)))
+	convert := func(offset float32) float32 {
+		return float32(clamp((h.anchor-anchor+h.unit*float64(offset))/unit, -offsetLimit, offsetLimit))
 	}
+	for i, offset := range h.ring {
+		h.ring[i] = convert(offset)
+	}
+	if h.profile != nil {
+		h.profile.rebase(convert, min(h.unit/unit, offsetLimit))
+	}
+	h.anchor, h.unit, h.coarse = anchor, unit, 0
+	h.digest, h.period = digest{}, foundPeriod{}
 }
 
 // slot returns the offset in slot number i, masked if the history does not hold it.

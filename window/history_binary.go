@@ -41,7 +41,7 @@ func (h *History) UnmarshalBinary(data []byte) error {
 	if err := decodeParts(&data, &header); err != nil {
 		return err
 	}
-	if header.Readings < 0 || header.End < header.Readings || header.End > math.MaxInt64/4 {
+	if header.Readings < 0 || header.End < min(header.Readings, 1) || header.End > math.MaxInt64/4 {
 		return errors.New("stored history has impossible counts")
 	}
 	restored := History{

@@ -83,8 +83,13 @@ func (p *profile) read(dst []float32, phase, step float64) {
 	}
 }
 
-func (p *profile) lower(shift float32) {
-	lower(p.Bins[:], shift)
-	p.Sum -= float32(p.Filled) * shift
-	p.Level -= shift
+// rebase converts the profile's offsets, and multiplies its errors by ratio.
+func (p *profile) rebase(convert func(float32) float32, ratio float64) {
+	for i, offset := range p.Bins {
+		p.Bins[i] = convert(offset)
+	}
+	p.Sum, p.Level = float32(p.Filled)*convert(p.Sum/float32(max(p.Filled, 1))), convert(p.Level)
+	for _, miss := range []*float32{&p.LevelMiss, &p.DayMiss, &p.WeekMiss} {
+		*miss = float32(min(float64(*miss)*ratio, offsetLimit))
+	}
 }

@@ -72,11 +72,13 @@ func resize(s []float32, length int) []float32 { return slices.Grow(s[:0], lengt
 // follows an outlier far, and the long history keeps the scale from collapsing while a device is off.
 func (h *History) normalise(task *Task, d *digest) {
 	latest := task.Recent[Recent-2*Support:]
-	centre, reach := latest[len(latest)-1], float32(offsetLimit)
-	if d.bulk > 0 {
-		reach = 3 * d.bulk
+	centre, reach, extent := latest[len(latest)-1], float32(offsetLimit), d.knots[Knots-1]-d.knots[0]
+	if bulk := d.bulk(); bulk > 0 {
+		// A rare level must lie within the model's reach, but a wild burst must not flatten all else.
+		extent = min(d.extent, 40*bulk)
+		reach = max(3*bulk, 1.2*extent)
 		// A jump is believed once the reading before it agrees.
-		if before := latest[len(latest)-2]; present(before) && (centre < d.knots[1]-reach || centre > d.knots[Knots-2]+reach) {
+		if before := latest[len(latest)-2]; present(before) && (centre < d.low-reach || centre > d.high+reach) {
 			centre = clamp(centre, before-reach, before+reach)
 		}
 	}
@@ -87,7 +89,7 @@ func (h *History) normalise(task *Task, d *digest) {
 			count++
 		}
 	}
-	scale := 0.55*near/max(count, 1) + 0.3*d.lately + 0.03*d.bulk + 0.02*min(d.knots[Knots-1]-d.knots[0], 2*reach)
+	scale := 0.55*near/max(count, 1) + 0.3*d.lately + 0.03*d.bulk() + 0.025*extent
 
 	task.Centre = h.anchor + h.unit*float64(centre)
 	task.Origin, task.Gain, task.Scale = centre, 1/scale, h.unit*float64(scale)

@@ -76,7 +76,10 @@ func (h *History) cutSeasons(task *Task, d *digest, calendar Calendar) {
 		}
 		task.rate(echo, d.skill[season])
 		if h.cutDays(task, echo, days, stride, calendar) {
-			task.EchoTraits[0][echo], task.EchoTraits[skillMeasures][echo] = coarseSkill[season], 1
+			// The profile has one measure of skill to stand for all.
+			skill := coarseSkill[season]
+			task.rate(echo, [skillMeasures]float32{skill, skill / 2, skill})
+			task.EchoTraits[skillMeasures][echo] = 1
 		}
 	}
 }

@@ -12,16 +12,20 @@ const (
 	epsilon    = 1e-8
 )
 
-// Adam is the Adam optimiser with decoupled weight decay. Its exported state is all that a
-// checkpoint needs.
+// Adam is the Adam optimiser with decoupled weight decay. Steps, Mean and Square are all
+// that a checkpoint needs.
 type Adam[T tensor.Float] struct {
 	// SquareMemory is β₂. Decay shrinks each weight by that share of the rate at each step.
 	SquareMemory, Decay float64
 	// Clip, unless 0, is the greatest norm of a gradient; a longer one is scaled down.
 	Clip float64
+	// Matrices, in the order of their places, take Muon's steps instead of Adam's.
+	Matrices []*tensor.Weight
 
 	Steps        int
 	Mean, Square []T
+
+	orthogonaliser orthogonaliser[T]
 }
 
 // NewAdam returns plain Adam, without decay or clipping, for so many weights.
@@ -45,18 +49,32 @@ func (a *Adam[T]) Step(weights, gradients []T, rate float64) bool {
 		scale = T(a.Clip / norm)
 	}
 	a.Steps++
-	meanRate := T(rate / (1 - math.Pow(meanMemory, float64(a.Steps))))
-	unbias := T(1 / (1 - math.Pow(a.SquareMemory, float64(a.Steps))))
-	keep, forget := T(1-rate*a.Decay), T(1-a.SquareMemory)
-	mean, square := a.Mean[:len(weights)], a.Square[:len(weights)]
-	for i, g := range gradients[:len(weights)] {
+	for i, g := range gradients {
 		// Without this nudge, the moments of a weight that gets no gradient fade into slow subnormal numbers.
-		g = g*scale + 1e-18
-		mean[i] += (1 - meanMemory) * (g - mean[i])
-		square[i] += forget * (g*g - square[i])
-		weights[i] = keep*weights[i] - meanRate*mean[i]/(T(math.Sqrt(float64(square[i]*unbias)))+epsilon)
+		gradients[i] = g*scale + 1e-18
+		a.Mean[i] += (1 - meanMemory) * (gradients[i] - a.Mean[i])
+		weights[i] *= T(1 - rate*a.Decay)
 	}
+	done := 0
+	for _, w := range a.Matrices {
+		a.adamStep(weights, gradients, done, w.At, rate)
+		a.muonStep(w, weights, gradients, rate)
+		done = w.At + w.Rows*w.Cols
+	}
+	a.adamStep(weights, gradients, done, len(weights), rate)
 	return true
+}
+
+func (a *Adam[T]) adamStep(weights, gradients []T, from, to int, rate float64) {
+	if from == to {
+		return
+	}
+	meanRate := T(rate / (1 - math.Pow(meanMemory, float64(a.Steps))))
+	unbias, forget := T(1/(1-math.Pow(a.SquareMemory, float64(a.Steps)))), T(1-a.SquareMemory)
+	for i := from; i < to; i++ {
+		a.Square[i] += forget * (gradients[i]*gradients[i] - a.Square[i])
+		weights[i] -= meanRate * a.Mean[i] / (T(math.Sqrt(float64(a.Square[i]*unbias))) + epsilon)
+	}
 }
 
 // Schedule is the share of the peak rate to use when the given share of training is done: a short

@@ -63,3 +63,13 @@ func (t *Tape[T]) AddDiagonal(a, diagonal Tensor) Tensor {
 	}
 	return y
 }
+
+// RunningMax returns x with each row raised to at least the one above it. It lets no gradient through.
+func (t *Tape[T]) RunningMax(x Tensor) Tensor {
+	y := t.New(x.Rows(), x.Cols())
+	t.assign(y.Row(0), x.Row(0))
+	for i := 1; i < x.Rows(); i++ {
+		t.write(y.Row(i), vector.Clamp, x.Row(i), y.Row(i-1), t.infinity)
+	}
+	return y
+}

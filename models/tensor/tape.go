@@ -159,3 +159,12 @@ func (t *Tape[T]) Keep(since Mark, x Tensor) Tensor {
 	copy(t.Values(kept), values)
 	return kept
 }
+
+// Range returns the row from, from + 1, … of so many cells, the same in each lane.
+func (t *Tape[T]) Range(from T, count int) Tensor {
+	x := t.New(1, count)
+	for i := range count {
+		fill(t.data[int(x.at)+i*t.lanes:][:t.lanes], from+T(i))
+	}
+	return x
+}

@@ -1,0 +1,79 @@
+package network
+
+import (
+	"tidecast/models/tensor"
+	"tidecast/window"
+)
+
+// guesses is the number of blends of the echoes: two of the short cycles, then two of the days and weeks.
+const guesses = 4
+
+// echoMatch says how well each echo has fitted the support.
+type echoMatch struct {
+	// miss and moveMiss are columns: the error in shape and in single moves, against having no echo.
+	miss, moveMiss tensor.Tensor
+	// features has a column for each echo.
+	features tensor.Tensor
+}
+
+func (p *Pass[T]) matchEchoes() echoMatch {
+	t, in := p.tape, &p.in
+	mark := t.Mark()
+	values, present := in.support(), in.supportPresent()
+	ownMiss := p.logSize(p.meanOver(t.Distance(values, p.meanOver(values, present)), present))
+	ownMoveMiss := p.logSize(p.meanOver(t.Abs(p.moves(values)), p.pairs(present)))
+
+	both := t.Mul(in.echoPresent.ColSpan(0, support), present)
+	count := t.SumAcross(both)
+	mean := func(x, mask tensor.Tensor) tensor.Tensor { return p.ratio(t.SumAcross(t.Mul(x, mask)), count) }
+	errors := t.Sub(values, in.echoes.ColSpan(0, support))
+	bias := mean(errors, both)
+	miss, moveMiss := p.logSize(mean(t.Distance(errors, bias), both)), p.logSize(mean(t.Abs(p.moves(errors)), p.pairs(both)))
+	latest := t.Mul(last(errors, 6), last(both, 6))
+
+	trust := t.Softsign(t.Scale(count, 0.25))
+	described := t.Join(
+		t.Scale(t.Mul(t.Join(t.Sub(miss, ownMiss), t.Sub(moveMiss, ownMoveMiss), miss), trust), 2),
+		t.Asinh(t.Join(bias, last(latest, 1))), t.Abs(t.Asinh(bias)), p.logSize(t.Scale(t.SumAcross(t.Abs(latest)), 1.0/6)),
+		t.Scale(count, 1.0/support), in.echoTraits.T(),
+	)
+	features := t.Keep(mark, p.padded(features, described.T()))
+	return echoMatch{features.Row(0).T(), features.Row(1).T(), features}
+}
+
+// guess is what the echoes suggest for each point, in warped units.
+type guess struct {
+	// values has a row for each blend. The rest have one for the short cycles and one for the days.
+	values, leading, spread, present tensor.Tensor
+}
+
+// blendEchoes weighs the echoes by how they have fitted, which picks out weekdays from weekends and
+// true cycles from chance ones without a calendar.
+func (p *Pass[T]) blendEchoes(state tensor.Tensor, match echoMatch, echoes tensor.Tensor) guess {
+	t := p.tape
+	mark := t.Mark()
+	hidden := t.ReLUPlus(p.echoIn, match.features, t.Add(t.Weight(p.echoIdentity), t.Linear(p.echoContext, state)))
+	weights := t.Exp(t.Clamp(t.Scale(t.Linear(p.echoOut, hidden), 2), -9, 9))
+
+	var values, spreads, present [2]tensor.Tensor
+	for i, span := range [...][2]int{{0, window.ShortEchoes}, {window.ShortEchoes, window.Echoes - window.ShortEchoes}} {
+		weights, echoes := weights.Block(2*i, 2, span[0], span[1]), echoes.RowSpan(span[0], span[1])
+		total := t.MatMul(weights, p.in.echoPresent.RowSpan(span[0], span[1]))
+		values[i] = p.ratio(t.MatMul(weights, echoes), total)
+		deviations := t.Mul(t.Distance(echoes, values[i].Row(0)), p.in.echoPresent.RowSpan(span[0], span[1]))
+		spreads[i] = p.ratio(t.MatMul(weights.Row(0), deviations), total.Row(0))
+		present[i] = t.IfGreater(total.Row(0), p.zero, p.one)
+	}
+	all := rowReader{Tensor: t.Keep(mark, t.Stack(
+		values[0], values[1], values[0].Row(0), values[1].Row(0), spreads[0], spreads[1], present[0], present[1]))}
+	return guess{all.next(guesses), all.next(2), all.next(2), all.next(2).Detached()}
+}
+
+// residuals is the path of the support less each leading guess, ending at 0, as a column.
+func (p *Pass[T]) residuals(observed observed, g guess) tensor.Tensor {
+	t := p.tape
+	both := t.Mul(g.present.ColSpan(0, support), p.in.supportPresent())
+	rest := t.Sub(observed.values, g.leading.ColSpan(0, support))
+	path := t.Div(t.Sub(rest, last(rest, 1)), t.Scale(observed.roughness, 3))
+	return t.Mul(t.Asinh(path), both).Reshape(2*support, 1)
+}
