@@ -85,6 +85,9 @@ func (p *Predictor) predictBatch(tasks []*window.Task, request *Request, out []P
 			out.Curves = append(out.Curves, newCurve(centreAt(task, step), task.Scale, points))
 		})
 	}
+	for i, task := range tasks {
+		widen(&out[i], task, request, p.scores)
+	}
 	if request.Joint {
 		each(t.Cholesky(distribution.Correlation()), func(_ *window.Task, out *Prediction, factor []float32) {
 			out.Mixing = append(out.Mixing, factor...)

@@ -60,7 +60,7 @@ func (c *covariates) fitLead(h *History, dayLag int) {
 	if len(series) == 1 {
 		return
 	}
-	rows := &regression{width: 1 + len(series)*len(leadLags) + len(leadSteps)}
+	rows := &regression{width: 1 + len(series)*len(leadLags) + len(leadSteps), group: len(leadLags)}
 	var row []float64
 	for back, target := leadSteps[len(leadSteps)-1], series[0]; back+leadSpan <= len(target); back++ {
 		row = append(row[:0], 1)

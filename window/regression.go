@@ -25,6 +25,8 @@ const (
 type regression struct {
 	width int
 	rows  []float64
+	// group is the number of neighbouring regressors, after the first, that stem from one series.
+	group int
 }
 
 // add keeps a copy of a row, if it is complete.
@@ -45,7 +47,7 @@ func (r *regression) solve(controls, targets int) [][]float64 {
 	if count < 2*regressors {
 		return weights
 	}
-	scales := r.standardise()
+	scales := r.standardise(regressors)
 	parts, whole := r.grams()
 	trials := make([]trial, targets)
 	for _, part := range parts {
@@ -67,7 +69,7 @@ func (r *regression) solve(controls, targets int) [][]float64 {
 
 // standardise scales each column to a mean size of 1, gives those scales, and shrinks any row so
 // extreme that it would decide the fit by itself.
-func (r *regression) standardise() []float64 {
+func (r *regression) standardise(regressors int) []float64 {
 	const extreme = 12
 	scales, count := make([]float64, r.width), float64(len(r.rows)/r.width)
 	for i := range scales {
@@ -78,6 +80,13 @@ func (r *regression) standardise() []float64 {
 		for row := range slices.Chunk(r.rows, r.width) {
 			for i, x := range row {
 				sizes[i] += math.Abs(x) / count
+			}
+		}
+		// A group shares one scale, so that the penalty holds down a regressor that is seldom active.
+		for group := range slices.Chunk(sizes[1:regressors], r.group) {
+			size := slices.Max(group)
+			for i := range group {
+				group[i] = size
 			}
 		}
 		for i, size := range sizes {
