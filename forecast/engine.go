@@ -1,6 +1,7 @@
 package forecast
 
 import (
+	"math"
 	"strings"
 	"sync"
 	"time"
@@ -39,7 +40,7 @@ type Engine struct {
 	byName map[string]*series
 	all    []*series
 	clock  eventClock
-	swept  float64 // the event time of the last search for idle series
+	swept  sweeps
 	batch  batch
 	// unwatched counts the readings since the last search for silent series.
 	unwatched int
@@ -47,7 +48,7 @@ type Engine struct {
 
 // NewEngine returns an engine with no series. Its messages' ids begin with source.
 func NewEngine(stream *Stream, source string) *Engine {
-	return &Engine{stream: stream, source: source, byName: map[string]*series{}}
+	return &Engine{stream: stream, source: source, byName: map[string]*series{}, swept: sweeps{math.Inf(-1), math.Inf(-1)}}
 }
 
 // Process takes in readings, using all cores, and replaces the contents of out with the result.

@@ -2,6 +2,7 @@ package forecast
 
 import (
 	"hash/crc32"
+	"math"
 	"slices"
 )
 
@@ -15,25 +16,33 @@ const (
 	candidates = 32
 )
 
-// evictIdle forgets the series that have not reported for Settings.EvictAfter.
+// sweeps holds the event times of the last two searches for idle series, or -Inf.
+type sweeps struct{ last, previous float64 }
+
+// evictIdle forgets the series that have not reported for Settings.EvictAfter. One device with a wrong
+// clock may own enough series to win some rounds of the event clock, so a search goes by the time of
+// the one before it, and is taken back if the clock returns.
 func (e *Engine) evictIdle(out *Output) {
 	after, now := e.stream.settings.EvictAfter.Seconds(), e.clock.now
 	if after == 0 || !e.clock.known {
 		return
 	}
-	if now < e.swept-after {
-		e.swept = now // The last sweep went by wrong clocks.
-	}
-	if now < e.swept+after/sweepsToEvict {
-		return
-	}
-	e.swept = now
-	for _, s := range slices.Backward(e.all) {
-		s.missedSweeps = min(s.missedSweeps, sweepsToEvict) + 1
-		silence := now - s.seen
-		// A series last seen far in the future would otherwise stay for good.
-		if s.missedSweeps > sweepsToEvict && max(silence, -silence) > max(after, idleSteps*s.window.Step()) {
-			e.evict(s, out)
+	interval := after / sweepsToEvict
+	switch swept := e.swept; {
+	case now < swept.last-interval && now >= swept.previous:
+		e.swept.last = swept.previous
+		for _, s := range e.all {
+			s.missedSweeps = max(s.missedSweeps, 1) - 1
+		}
+	case now >= swept.last+interval:
+		e.swept = sweeps{now, swept.last}
+		for _, s := range slices.Backward(e.all) {
+			s.missedSweeps = min(s.missedSweeps, sweepsToEvict) + 1
+			// A series last seen far in the future must not stay for good.
+			silence := math.Abs(swept.last - s.seen)
+			if s.missedSweeps > sweepsToEvict && finite(silence) && silence > max(after, idleSteps*s.window.Step()) {
+				e.evict(s, out)
+			}
 		}
 	}
 }

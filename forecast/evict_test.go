@@ -98,6 +98,24 @@ func TestOneSeriesCannotAdvanceEventTime(t *testing.T) {
 	}
 }
 
+func TestDeviceWithAWrongClockNeitherCausesNorPreventsEviction(t *testing.T) {
+	for _, wrongBy := range []int{year, -year} {
+		engine := evictingAfterAnHour(t)
+		play(t, engine, rounds(0, 5, "a", "b", "slow", "idle"), 1)
+		for minute := 5; minute < 3*hour; minute++ {
+			play(t, engine, rounds(wrongBy+minute, wrongBy+minute+1, "volts", "amps", "watts"), 1)
+			play(t, engine, rounds(wrongBy+minute+1, wrongBy+minute+2, "volts", "amps", "watts"), 1)
+			play(t, engine, rounds(minute, minute+2, "a", "b"), 1)
+			if minute%30 == 0 {
+				play(t, engine, rounds(minute, minute+1, "slow"), 1)
+			}
+		}
+		if slow := points(engine, "slow"); len(slow) != 1 || slow[0] < 9 || len(points(engine, "idle")) > 0 {
+			t.Errorf("wrong by %d: %q are left, and the slow one has %v points", wrongBy, engine.Names(), slow)
+		}
+	}
+}
+
 func TestLongOutageEvictsNothing(t *testing.T) {
 	engine := evictingAfterAnHour(t)
 	play(t, engine, rounds(0, 30, "a", "b", "slower"), 4)

@@ -60,7 +60,7 @@ func TestChangedNamesTheFirstReadingInNoSnapshot(t *testing.T) {
 	changed = append(changed, process(t, engine, inputs[10:20]).Changed...)
 	snapshot(t, engine, "a")
 	changed = append(changed, process(t, engine, inputs[20:]).Changed...)
-	if want := []forecast.Change{{"a", forecast.Origin{}}, {"a", forecast.Origin{Offset: 20}}}; !slices.Equal(changed, want) {
+	if want := []forecast.Change{{Series: "a"}, {Series: "a", Origin: forecast.Origin{Offset: 20}}}; !slices.Equal(changed, want) {
 		t.Errorf("got %v, want %v", changed, want)
 	}
 }
@@ -84,7 +84,7 @@ func TestStoredSnapshotsOpenUnderNewSettings(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		engine := newEngine(t, func(s *forecast.Settings) { s.Model, s.Horizon, s.Timezone = "dkt", 5, "Asia/Tokyo" })
+		engine := newEngine(t, func(s *forecast.Settings) { s.Horizon, s.Timezone = 5, "Asia/Tokyo" })
 		restore(t, engine, b)
 		if messages := process(t, engine, inputs).Messages; len(messages) != 1 || messages[0].Anomaly == nil || messages[0].Forecast.Horizon() != 5 {
 			t.Fatalf("%s gave %d messages", path, len(messages))
