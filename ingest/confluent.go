@@ -56,17 +56,35 @@ func (d *treeDecoder) unframe(ctx context.Context, record Record) (text []byte, 
 		return nil, false, refuse(ReasonMalformed, "not in Confluent's wire format: no schema id before %s", excerpt(record.Value))
 	case !framed:
 		return record.Value, false, nil
-	case d.format == formatJSONSchema, d.registry == nil && bytes.HasPrefix(body, []byte("{")):
+	case d.format == formatJSONSchema:
 		return body, true, nil
-	case d.registry == nil:
-		return nil, true, refuse(ReasonSchema, "the record is in Confluent's wire format, but no schema registry is configured")
 	}
-	transcode, err := d.registry.transcoder(ctx, id)
+	text, err = d.registry.transcode(ctx, id, body)
+	return text, true, err
+}
+
+// Unframe gives the value of a record in Confluent's wire format as JSON, and any other as it is.
+// The registry may be nil.
+func (r *Registry) Unframe(ctx context.Context, record Record) ([]byte, error) {
+	if id, body, framed := cutFrame(record); framed {
+		return r.transcode(ctx, id, body)
+	}
+	return record.Value, nil
+}
+
+func (r *Registry) transcode(ctx context.Context, id schemaID, body []byte) ([]byte, error) {
+	if r == nil && bytes.HasPrefix(body, []byte("{")) {
+		return body, nil
+	} else if r == nil {
+		return nil, refuse(ReasonSchema, "the record seems to be in Confluent's wire format, but schema_registry.url is not set")
+	}
+	transcode, err := r.transcoder(ctx, id)
 	if err != nil {
-		return nil, true, err
+		return nil, err
 	}
-	if text, err = transcode(body); err != nil {
-		return nil, true, refuse(ReasonMalformed, "the record does not fit %s: %.200s", id.resource(), err.Error())
+	text, err := transcode(body)
+	if err != nil {
+		return nil, refuse(ReasonMalformed, "the record does not fit %s: %.200s", id.resource(), err.Error())
 	}
-	return text, true, nil
+	return text, nil
 }

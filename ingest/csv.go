@@ -44,7 +44,7 @@ func openCSV(text *rewinder, options *FileOptions) (*csvReader, error) {
 		return nil, err
 	}
 	if options.MappingOfTopic && t.isPlain() {
-		m = Mapping{Counters: m.withPreset().Counters}
+		m = Mapping{Counters: m.Plain().Counters}
 	}
 	r := &csvReader{table: t, booleans: m.Booleans, mark: options.DecimalMark, step: options.Step, untimed: map[string]int64{}}
 	if r.roles, err = t.findRoles(m); err != nil {

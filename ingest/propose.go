@@ -41,11 +41,7 @@ func reads(m Mapping, records []Record) bool {
 
 func parseSample(records []Record) (roots []*fastjson.Value) {
 	for _, record := range records {
-		text := record.Value
-		if _, body, framed := cutFrame(record); framed {
-			text = body
-		}
-		if root, err := parseJSON(&fastjson.Parser{}, text); err == nil {
+		if root, err := parseJSON(&fastjson.Parser{}, record.Value); err == nil {
 			roots = append(roots, root)
 		}
 	}
@@ -110,6 +106,9 @@ func proposeFields(roots []*fastjson.Value, m Mapping) Mapping {
 		}
 		return names
 	}
+	if measures := slices.DeleteFunc(slices.Clone(r.values), t.isSerialNumber); len(measures) > 0 {
+		r.values = measures
+	}
 	inferred := Mapping{Series: names(r.series), Value: names(r.values)}
 	if len(r.time) == 1 {
 		inferred.Time, m.TimeFormat = t.names[r.time[0]], r.timeFormat
@@ -117,6 +116,12 @@ func proposeFields(roots []*fastjson.Value, m Mapping) Mapping {
 		inferred.Time = "$timestamp"
 	}
 	return m.orElse(inferred)
+}
+
+// isSerialNumber recognises the ids and sequence numbers that events carry beside their measures.
+func (t *table) isSerialNumber(column int) bool {
+	name := leafName(t.names[column])
+	return isSeriesName(name) || words("seq", "sequence").has(name)
 }
 
 // proposeEvents finds a record's events, and sets m.Each if they are an array of objects in a field.

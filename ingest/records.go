@@ -64,8 +64,8 @@ func completeMapping(payloads payloadReader, options *FileOptions) (Mapping, err
 		}
 		// A live pipe of plain records need not wait for a sample.
 		if len(sample) == 0 && isPlainRecord(payload) {
-			if options.MappingOfTopic && m.Covariates == nil && m.Where == nil {
-				m = Mapping{Counters: m.withPreset().Counters}
+			if options.MappingOfTopic && m.Where == nil && !reads(m, []Record{{Value: payload}}) {
+				m = m.Plain()
 			}
 			return m, nil
 		}

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,7 +29,7 @@ func findTable(rows []sampleRow) (*table, error) {
 	shape := columnKinds(body, widest(body))
 	first := slices.IndexFunc(rows, func(row sampleRow) bool { return row.fits(shape) })
 	if first < 0 {
-		return nil, errors.New("no readings: found no row with numbers under a header")
+		return nil, errNoNumbers(rows)
 	}
 	t := &table{}
 	// Rows with nothing but missing values may precede the first that fits.
@@ -46,6 +47,14 @@ func findTable(rows []sampleRow) (*table, error) {
 	t.nameColumns()
 	t.kinds = columnKinds(t.rows, len(t.names))
 	return t, nil
+}
+
+func errNoNumbers(rows []sampleRow) error {
+	if len(rows) < 2 {
+		return errors.New("no readings: the file has no rows of data")
+	}
+	last := rows[min(len(rows)-1, maxTitleRows)]
+	return fmt.Errorf("no readings: no column holds numbers; line %d is %s", last.line, excerpt(bytes.Join(last.cells, []byte(" | "))))
 }
 
 func widest(rows []sampleRow) (width int) {

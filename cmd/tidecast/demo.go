@@ -99,7 +99,7 @@ func (c *demoCommand) serve(ctx context.Context, broker *demo.Broker) error {
 
 func (c *demoCommand) configure(broker *demo.Broker) *config.Config {
 	stream := config.NewStream(demo.ReadingsTopic)
-	stream.Settings = c.Settings
+	stream.Settings, stream.Mapping = c.Settings, c.over(c.mapping).Plain()
 	stream.EvictAfter = 0 // A file's series may come one after another, years apart.
 	cfg := config.Default()
 	cfg.Kafka.Brokers = []string{broker.Addr()}
@@ -115,7 +115,7 @@ func (c *demoCommand) feed(ctx context.Context, connection cluster.Config) error
 	}
 	defer client.Close()
 	if c.File == "" {
-		_, err = publish(ctx, client, demo.ReadingsTopic, demo.NewSimulation(1, time.Now()), 0)
+		_, err = publish(ctx, client, demo.ReadingsTopic, demo.NewSimulation(1, time.Now()), ingest.NewEncoder(ingest.Mapping{}), 0)
 		return err
 	}
 	rules, err := c.Settings.Compile()
@@ -127,7 +127,7 @@ func (c *demoCommand) feed(ctx context.Context, connection cluster.Config) error
 		return err
 	}
 	defer file.Close()
-	_, err = publish(ctx, client, demo.ReadingsTopic, file, c.Rate)
+	_, err = publish(ctx, client, demo.ReadingsTopic, file, ingest.NewEncoder(c.over(c.mapping)), c.Rate)
 	return err
 }
 

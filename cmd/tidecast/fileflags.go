@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"reflect"
 	"strings"
 	"time"
 
@@ -22,8 +23,8 @@ type fileFlags struct {
 	AsArrived  bool              `group:"File" help:"Keep the file's order, late readings and all."`
 }
 
-// options lays the flags over a stream's mapping. The zone and step are the stream's too.
-func (f *fileFlags) options(mapping ingest.Mapping, zone *time.Location, step time.Duration) ingest.FileOptions {
+// over lays the flags over a stream's mapping.
+func (f *fileFlags) over(mapping ingest.Mapping) ingest.Mapping {
 	override := func(setting *ingest.List, flag []string) {
 		if len(flag) > 0 {
 			*setting = flag
@@ -45,8 +46,13 @@ func (f *fileFlags) options(mapping ingest.Mapping, zone *time.Location, step ti
 	for covariate, columns := range f.Ahead {
 		mapping.Ahead[covariate] = strings.Split(columns, ",")
 	}
+	return mapping
+}
+
+// options joins the flags with a stream's mapping, zone and step.
+func (f *fileFlags) options(mapping ingest.Mapping, zone *time.Location, step time.Duration) ingest.FileOptions {
 	return ingest.FileOptions{
-		Mapping: mapping, MappingOfTopic: len(f.Series)+len(f.Value)+len(f.Covariates) == 0 && f.Time+f.TimeFormat == "" && !f.DayFirst && !f.MonthFirst,
+		Mapping: f.over(mapping), MappingOfTopic: reflect.ValueOf(f.over(ingest.Mapping{})).IsZero(),
 		Zone: zone, Step: step, AsArrived: f.AsArrived,
 		DecimalMark: map[string]byte{"point": '.', "comma": ','}[f.Decimal],
 		Warn:        func(message string) { warn("%s", message) },

@@ -21,8 +21,10 @@ var version string
 // commandLine lists the commands. Each has a method Run(context.Context) error, whose context ends
 // on Ctrl-C or SIGTERM, and a method Help that gives examples.
 type commandLine struct {
-	Demo demoCommand `cmd:"" help:"Try it: a broker, a feed, the daemon and its page, with nothing to install."`
-	Run  runCommand  `cmd:"" help:"Forecast Kafka topics, as a daemon."`
+	Demo  demoCommand  `cmd:"" help:"Try it: a broker, a feed, the daemon and its page, with nothing to install."`
+	Run   runCommand   `cmd:"" help:"Forecast Kafka topics, as a daemon."`
+	Check checkCommand `cmd:"" help:"Try a configuration on its topics' newest records."`
+	Feed  feedCommand  `cmd:"" help:"Publish a file's readings to a topic."`
 
 	LogFormat string           `enum:"text,json" default:"text" env:"TIDECAST_LOG_FORMAT" help:"Form of the logs on standard error: text or json."`
 	LogLevel  slog.Level       `default:"info" env:"TIDECAST_LOG_LEVEL" placeholder:"LEVEL" help:"Least level that is logged: debug, info, warn or error."`

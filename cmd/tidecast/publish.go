@@ -2,14 +2,13 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"math"
-	"strconv"
 	"time"
 
 	"tidecast/daemon/cluster"
+	"tidecast/ingest"
 	"tidecast/sink/produce"
 	"tidecast/window"
 )
@@ -26,7 +25,7 @@ const (
 
 // publish writes a source's readings to a topic, keyed by series, and counts those acknowledged.
 // The rate is in readings a second, or 0 for flat out.
-func publish(ctx context.Context, client *cluster.Client, topic string, source readingSource, rate float64) (count int, err error) {
+func publish(ctx context.Context, client *cluster.Client, topic string, source readingSource, encoder *ingest.Encoder, rate float64) (count int, err error) {
 	described, err := client.Describe(ctx, topic)
 	if err != nil {
 		return 0, err
@@ -45,7 +44,7 @@ func publish(ctx context.Context, client *cluster.Client, topic string, source r
 			return count, err
 		}
 		for i := range n {
-			value = appendReading(value[:0], &batch[i])
+			value = encoder.Append(value[:0], &batch[i])
 			buffer.Add(produce.Record{Key: []byte(batch[i].Series), Value: value})
 		}
 		if rate > 0 {
@@ -60,16 +59,4 @@ func publish(ctx context.Context, client *cluster.Client, topic string, source r
 		}
 		count += n
 	}
-}
-
-// appendReading writes the JSON that a stream with no mapping reads.
-func appendReading(b []byte, r *window.Reading) []byte {
-	name, _ := json.Marshal(r.Series) // A string always encodes.
-	b = append(append(b, `{"series":`...), name...)
-	b = r.Time.UTC().AppendFormat(append(b, `,"time":"`...), time.RFC3339Nano)
-	b = append(b, `","value":`...)
-	if math.IsNaN(r.Value) || math.IsInf(r.Value, 0) {
-		return append(b, "null}"...)
-	}
-	return append(strconv.AppendFloat(b, r.Value, 'g', -1, 64), '}')
 }

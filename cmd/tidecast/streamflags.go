@@ -33,15 +33,21 @@ func (f *streamFlags) BeforeApply(command *kong.Context) error {
 	if err != nil {
 		return err
 	}
+	stream, err := chooseStream(streams, path, name)
+	f.Settings, f.mapping = stream.Settings, stream.Mapping
+	return err
+}
+
+// chooseStream finds a configuration's stream by its name or topic, or its only one.
+func chooseStream(streams []config.Stream, path, name string) (config.Stream, error) {
 	var names []string
 	for _, stream := range streams {
 		if stream.Name == name || stream.Topic == name || name == "" && len(streams) == 1 {
-			f.Settings, f.mapping = stream.Settings, stream.Mapping
-			return nil
+			return stream, nil
 		}
 		names = append(names, stream.Name)
 	}
-	return fmt.Errorf("%s has the streams %q: choose one with --stream", path, names)
+	return config.Stream{}, fmt.Errorf("%s has the streams %q: choose one with --stream", path, names)
 }
 
 // flagText is the value of a flag that has been parsed but not yet stored.
