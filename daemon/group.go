@@ -21,7 +21,6 @@ import (
 )
 
 const (
-	commitInterval = time.Second
 	// drainTimeout is how long a shutdown may spend on messages in flight and on last snapshots.
 	drainTimeout = 10 * time.Second
 	leaveTimeout = 3 * time.Second
@@ -63,7 +62,7 @@ func newGroup(d *Daemon) *group {
 	return g
 }
 
-// beat is the interval of heartbeats, which also bounds the pause at a rebalance.
+// beat is the interval of commits and of heartbeats, which also bounds the pause at a rebalance.
 func (g *group) beat() time.Duration { return min(g.daemon.config.Kafka.SessionTimeout/6, time.Second) }
 
 func (g *group) run(ctx context.Context) error {
@@ -104,8 +103,11 @@ func (g *group) run(ctx context.Context) error {
 
 // leave does not wait long for brokers that are away; they will notice by themselves.
 func leave(membership *kafka.ConsumerGroup) {
-	left := make(chan error, 1)
-	go func() { left <- membership.Close() }()
+	left := make(chan struct{})
+	go func() {
+		defer close(left)
+		_ = membership.Close() // It never fails.
+	}()
 	select {
 	case <-left:
 	case <-time.After(leaveTimeout):
@@ -118,23 +120,7 @@ func (g *group) serve(ctx context.Context, generation *kafka.Generation) {
 	generation.Start(func(current context.Context) { // To return from this is to end the generation.
 		g.assign(ctx, generation)
 		committed := offsets{}
-		watching, stopWatching := context.WithCancel(ctx)
-		var watcher sync.WaitGroup
-		watcher.Go(func() {
-			g.watch(watching, generation)
-			stopWatching()
-		})
-		ticker := time.NewTicker(min(commitInterval, g.beat()))
-		for current.Err() == nil && watching.Err() == nil {
-			select {
-			case <-ticker.C:
-				g.commit(generation, committed)
-			case <-current.Done():
-			case <-watching.Done():
-			}
-		}
-		stopWatching()
-		watcher.Wait()
+		g.keepCommitting(ctx, current.Done(), generation, committed)
 		stopping := ctx.Err() != nil
 		if stopping {
 			g.drain()
@@ -148,6 +134,28 @@ func (g *group) serve(ctx context.Context, generation *kafka.Generation) {
 		}
 	})
 	<-done
+}
+
+// keepCommitting returns when ctx or the generation ends, or when a new assignment is needed.
+func (g *group) keepCommitting(ctx context.Context, ended <-chan struct{}, generation *kafka.Generation, committed offsets) {
+	ctx, cancel := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	defer cancel()
+	watcher.Go(func() {
+		g.watch(ctx, generation)
+		cancel()
+	})
+	for ticks := time.Tick(g.beat()); ; {
+		select {
+		case <-ticks:
+			g.commit(generation, committed)
+		case <-ended:
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
 }
 
 // watch checks the topics until ctx ends, or until one that we merge has new partitions to assign.

@@ -39,7 +39,7 @@ func (e *exchange) do(client *kafka.Client, wait time.Duration) (kmsg.Response, 
 	return e.response, nil
 }
 
-func (e *exchange) ApiKey() protocol.ApiKey { return protocol.ApiKey(e.request.Key()) } //nolint:revive,staticcheck // kafka-go's name.
+func (e *exchange) ApiKey() protocol.ApiKey { return protocol.ApiKey(e.request.Key()) } //nolint:revive // kafka-go's name.
 
 func (e *exchange) Broker(cluster protocol.Cluster) (protocol.Broker, error) {
 	if e.route == nil {

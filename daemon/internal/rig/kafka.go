@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -181,7 +182,7 @@ func (k *Kafka) Read(topic string) []*kgo.Record {
 	})()
 	mu.Lock()
 	defer mu.Unlock()
-	return records[:len(records):len(records)]
+	return slices.Clip(records)
 }
 
 // Ends returns the end offset of each partition of a topic.
