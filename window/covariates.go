@@ -121,7 +121,10 @@ func (c *column) take(given Covariate, end, slots int, rules *Rules) float32 {
 		}
 		c.ahead[k] = c.offset(value)
 	}
-	for range min(slots, Capacity+1) {
+	if slots > Capacity { // The history starts its ring anew.
+		c.past, end, slots = nil, 0, 1
+	}
+	for range slots {
 		if len(c.past) < Capacity {
 			c.past = append(c.past, missing)
 		}

@@ -20,7 +20,7 @@ func (c *covariates) checkProbes(h *History, dayLag int) {
 	const memory = 48
 	for i, steps := range probeSteps {
 		p := &c.probes[i]
-		if p.due < h.end {
+		if p.due < h.end || p.due > h.end+steps {
 			// Waiting a slot between probes keeps them from falling on one time of day.
 			p.due = h.end + steps
 			for k := range c.columns {
