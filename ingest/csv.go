@@ -33,13 +33,7 @@ type csvReader struct {
 
 func openCSV(text *rewinder, options *FileOptions) (*csvReader, error) {
 	m := options.Mapping
-	classifier := newClassifier(m.TimeFormat)
-	separator := classifier.findSeparator(text)
-	rows, err := classifier.sample(text.again(), separator, sampleRows)
-	if err != nil {
-		return nil, err
-	}
-	t, err := findTable(rows)
+	t, separator, err := newClassifier(m.TimeFormat).findLayout(text, options.AsArrived)
 	if err != nil {
 		return nil, err
 	}
@@ -65,6 +59,22 @@ func openCSV(text *rewinder, options *FileOptions) (*csvReader, error) {
 	}
 	r.nameFields()
 	return r, r.start(newLineReader(text.finally()))
+}
+
+func (c *classifier) findLayout(text *rewinder, live bool) (t *table, separator byte, err error) {
+	if live { // A pipe of plain rows need not wait for a sample.
+		rows, _ := c.sample(text.again(), ',', 2)
+		if t, err = findTable(rows); err == nil && t.isPlain() {
+			return t, ',', nil
+		}
+	}
+	separator = c.findSeparator(text)
+	rows, err := c.sample(text.again(), separator, sampleRows)
+	if err != nil {
+		return nil, 0, err
+	}
+	t, err = findTable(rows)
+	return t, separator, err
 }
 
 func (t *table) isPlain() bool {

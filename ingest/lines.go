@@ -13,9 +13,10 @@ const readSize = 64 << 10
 
 // lineReader gives lines, whichever of LF, CRLF and CR ends them.
 type lineReader struct {
-	scanner *bufio.Scanner
-	number  int
-	afterCR bool
+	scanner  *bufio.Scanner
+	number   int
+	afterCR  bool
+	searched int // of the line so far, so that a long one is searched once
 	// bareCR is set once a CR alone has ended a line. Till then, looking for LF first is faster.
 	bareCR bool
 	more   bool // input is waiting beyond the last line
@@ -32,14 +33,17 @@ func (l *lineReader) split(data []byte, atEOF bool) (advance int, line []byte, e
 	if l.afterCR && len(data) > 0 && data[0] == '\n' {
 		advance, data = 1, data[1:]
 	}
-	end := l.lineEnd(data)
+	end := l.lineEnd(data[l.searched:])
 	switch {
 	case end >= 0:
+		end, l.searched = end+l.searched, 0
 		l.afterCR, l.more = data[end] == '\r', len(data)-end > len("\r\n")
 		return advance + end + 1, data[:end], nil
 	case atEOF && len(data) > 0:
+		l.searched = 0
 		return advance + len(data), data, nil
 	}
+	l.searched = len(data)
 	return 0, nil, nil
 }
 

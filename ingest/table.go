@@ -75,6 +75,7 @@ func columnKinds(rows []sampleRow, width int) []kind {
 	shape := make([]kind, width)
 	for column, count := range counts {
 		count[kindMissing] = 0
+		count[kindDate] *= 3 // A few dates outweigh the "Total" and "Mean" below them.
 		shape[column] = kind(slices.Index(count[:], slices.Max(count[:])))
 	}
 	return shape
@@ -141,7 +142,7 @@ func (r *sampleRow) headerScore() int {
 		}
 		distinct[name] = true
 		if timeNameRank(name) > 0 || valueNames.has(name) || isSeriesName(name) {
-			familiar = 1
+			familiar++
 		}
 	}
 	return familiar*maxColumns + len(distinct)

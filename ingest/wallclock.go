@@ -79,6 +79,7 @@ func (c *wallClock) locateIn(wall time.Time, abbreviation string) (instant, erro
 type repeatedHour struct {
 	// lastPlain is the latest time seen outside the repeated hour, of any series.
 	lastPlain time.Time
+	falling   bool // in a file that lists the newest first
 	series    map[string]hourVisit
 }
 
@@ -94,7 +95,9 @@ const maxHourVisits = 1 << 18
 // resolve goes by the record's timestamp if that is close to one pass, else by order of arrival.
 func (h *repeatedHour) resolve(series string, at instant, stamp time.Time) time.Time {
 	if at.repeat == 0 {
-		h.lastPlain = at.first
+		if !at.first.Equal(h.lastPlain) {
+			h.lastPlain, h.falling = at.first, stamp.IsZero() && at.first.Before(h.lastPlain)
+		}
 		return at.first
 	}
 	if h.series == nil || len(h.series) >= maxHourVisits {
@@ -102,7 +105,7 @@ func (h *repeatedHour) resolve(series string, at instant, stamp time.Time) time.
 	}
 	early, late := at.first, at.first.Add(at.repeat)
 	nearest := func(to time.Time) time.Time {
-		if to.Sub(early) < at.repeat/2 {
+		if past := to.Sub(early); past < at.repeat/2 || past == at.repeat/2 && h.falling {
 			return early
 		}
 		return late
@@ -120,7 +123,7 @@ func (h *repeatedHour) resolve(series string, at instant, stamp time.Time) time.
 	case revisit && visit.first && visit.at.Equal(late): // hourly readings, newest first
 	case revisit:
 		chosen = nearest(visit.at)
-	case stamp.IsZero() && near(h.lastPlain, at.repeat): // a file, which may list the newest first
+	case stamp.IsZero() && near(h.lastPlain, at.repeat): // a file
 		chosen = nearest(h.lastPlain)
 	}
 	h.series[series] = hourVisit{at: chosen, first: !revisit}

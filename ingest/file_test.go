@@ -1,0 +1,270 @@
+package ingest_test
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"time"
+	"unicode/utf16"
+
+	"pgregory.net/rapid"
+
+	"tidecast/ingest"
+	"tidecast/window"
+)
+
+func readAll(source io.Reader, options ingest.FileOptions) ([]window.Reading, error) {
+	file, err := ingest.NewFile(source, "f", options)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return file.ReadAll()
+}
+
+// readText gives a file's readings and then its warnings, or its error.
+func readText(text string, options ingest.FileOptions) string {
+	warnings := ""
+	options.Warn = func(message string) { warnings += "\n" + message }
+	readings, err := readAll(iotest.HalfReader(strings.NewReader(text)), options)
+	if err != nil {
+		return err.Error()
+	}
+	return lines(readings) + warnings
+}
+
+func gzipped(text string) string {
+	var buffer bytes.Buffer
+	writer := gzip.NewWriter(&buffer)
+	_, _ = io.WriteString(writer, text)
+	_ = writer.Close()
+	return buffer.String()
+}
+
+func inUTF16(text string) string {
+	var data []byte
+	for _, unit := range utf16.Encode([]rune("\ufeff" + text)) {
+		data = append(data, byte(unit), byte(unit>>8))
+	}
+	return string(data)
+}
+
+func TestEveryWayToSaveAFileGivesTheSameReadings(t *testing.T) {
+	const (
+		header = "series,time,value\n"
+		first  = "m1,2026-03-10T12:00:00Z,-1.5\n"
+		second = "m1,2026-03-14T00:00:00Z,1200.25\n"
+		plain  = header + first + second
+		object = `{"series":"m1","time":"2026-03-10T12:00:00Z","value":-1.5}`
+		other  = `{"value":"1200.25","time":1773446400,"series":"m1"}`
+	)
+	swap := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(plain) }
+	dates := func(first, second string) string {
+		return swap("2026-03-10T12:00:00Z", first, "2026-03-14T00:00:00Z", second)
+	}
+	for name, text := range map[string]string{
+		"plain":             plain,
+		"gzip":              gzipped(plain),
+		"byte-order mark":   "\ufeff" + plain,
+		"UTF-16":            inUTF16(swap(",", "\t")),
+		"CRLF":              swap("\n", "\r\n"),
+		"CR":                swap("\n", "\r"),
+		"no last line end":  strings.TrimSpace(plain),
+		"semicolons":        swap(",", ";"),
+		"bars":              swap(",", " | "),
+		"spaces":            swap(",", "   "),
+		"quotes":            `"` + strings.TrimSuffix(swap(",", `", "`, "\n", "\"\n\""), `"`),
+		"letter case":       "Series, TIME ,Value\n" + first + second,
+		"column order":      "value,time,series\n-1.5,2026-03-10T12:00:00Z,m1\n1200.25,2026-03-14,m1\n",
+		"other names":       "meter,Zeit,value\n" + first + second,
+		"empty rows":        "\n" + header + "  \n" + first + ",,\n" + second + "\n\n",
+		"empty columns":     swap("\n", ",,\n"),
+		"title":             "Readings, March\n\n" + plain,
+		"export details":    "Exported,2026-03-15,\nRows,2,\nSite,Hall,West\n" + plain,
+		"groups and units":  "Where,When,\n" + header + "name,UTC,kW\n" + first + second,
+		"comments":          "```csv\n# a, b\n# " + plain + "# the end, at last\n```\n",
+		"separator hint":    "sep=;\n" + swap(",", ";"),
+		"joined files":      header + first + header + second,
+		"newest first":      header + second + first,
+		"row numbers":       "," + header + "0," + first + "1," + second,
+		"missing values":    header + "m1,2026-03-09,\n" + first + "m1,2026-03-11,NaN\nm1,2026-03-12,#N/A\nm1,2026-03-13,?\n" + second,
+		"decimal comma":     swap(",", ";", "1200.25", "1.200,25", ".", ","),
+		"accountant's":      swap("-1.5", "($1.50)", "1200.25", `"$1,200.25"`),
+		"typographer's":     swap(",", "\t", "-1.5", "−1,5", "1200.25", "1\u202f200,25"),
+		"day first":         dates("10/03/2026 12:00", "14/3/2026"),
+		"month first":       dates("3/10/2026 12:00:00 PM", "3/14/2026 12:00:00 AM"),
+		"epochs":            dates("1773144000000", "1773446400000"),
+		"spreadsheet dates": strings.Replace(dates("46091.5", "46095"), "time", "date", 1),
+		"compact dates":     dates("202603101200", "202603140000"),
+		"date and time":     "series,Date,Time,value\nm1,10.03.2026,12.00.00,-1.5\nm1,14.03.2026,00.00.00,1200.25\n",
+		"date and hour":     "series,date,hour,value\nm1,2026-03-10,12,-1.5\nm1,2026-03-13,24,1200.25\n",
+		"calendar columns":  "series,year,month,day,hour,value\nm1,2026,3,10,12,-1.5\nm1,2026,3,14,0,1200.25\n",
+		"wide":              "time,m1\n" + strings.ReplaceAll(first+second, "m1,", ""),
+		"JSON Lines":        "// readings\n" + object + "\r\n\r\n" + other,
+		"JSON array":        "[\n" + object + ",\n" + other + "\n]\n",
+		"JSON arrays":       "[" + object + "]\n[]\n[" + other + "]",
+		"JSON indented":     strings.NewReplacer("{", "{\n ", ",", ",\n ").Replace(object + "\n" + other),
+		"JSON other names":  strings.NewReplacer("series", "Host", "time", "Timestamp", "value", "Value").Replace(object + "\n" + other),
+	} {
+		t.Run(name, func(t *testing.T) {
+			expect(t, readText(text, ingest.FileOptions{}), "m1 2026-03-10T12:00:00Z -1.5\nm1 2026-03-14T00:00:00Z 1200.25")
+		})
+	}
+}
+
+func TestFileLayouts(t *testing.T) {
+	const day1, day2, start = " 2026-01-01T00:00:00Z ", " 2026-01-02T00:00:00Z ", " 2020-01-01T00:00:00Z "
+	for _, c := range []struct {
+		name, config string
+		step         time.Duration
+		text, want   string
+	}{
+		{"wide with gaps", "", 0, "date,a,b\n2026-01-01,1,\n2026-01-02,,2\n", "a" + day1 + "1\nb" + day2 + "2"},
+		{"text joins the name", "", 0, ",site,date,kWh\n1,Hall,2026-01-01,1\n2,Hall,2026-01-02,2\n", "Hall/kWh" + day1 + "1\nHall/kWh" + day2 + "2"},
+		{"numeric ids join the name", "", 0, "meter_id,date,kw\n7,2026-01-01,1\n8,2026-01-01,2\n", "7/kw" + day1 + "1\n8/kw" + day1 + "2"},
+		{"numeric series", "", 0, "series,time,value\n7,1767225600,1\n", "7" + day1 + "1"},
+		{"numeric headers", "", 0, "ts,101,102\n1767225600,1,2\n", "101" + day1 + "1\n102" + day1 + "2"},
+		{"text that never repeats", "", 0, "date,ref,p\n2026-01-01,x1,1\n2026-01-02,x2,2\n", "p" + day1 + "1\np" + day2 + "2\nf: columns not used: \"ref\"…"},
+		{"long with more columns", "", 0, "series,time,value,label\nm,2026-01-01,1,0\n", "m" + day1 + "1\nf: columns not used: \"label\"…"},
+		{"twin headers", "", 0, "date,a,a\n2026-01-01,1,2\n", "a" + day1 + "1\na (3)" + day1 + "2"},
+		{"a duration is a value", "", 0, "date,response_time\n2026-01-01,12\n", "response_time" + day1 + "12"},
+		{"no header", "", 0, "%Board\n%Rate = 250 Hz\n0, 1.5, 00:00:00.000, 1767225600000\n1, 2.5, 00:00:00.004, 1767225600004\n",
+			"column1" + day1 + "0\ncolumn2" + day1 + "1.5\n…column2 2026-01-01T00:00:00.004Z 2.5"},
+		{"years", "", 0, "Year,tsi\n1610,1\n", "tsi 1610-01-01T00:00:00Z 1"},
+		{"elapsed time", "", 0, "Time (ms),uV\n4,1\n", "uV 1970-01-01T00:00:00.004Z 1"},
+		{"quoted separators", "", 0, "series,time,value\n\"a,\"\"b\"\"\r\nc\",2026-01-01,1\n", "a,\"b\"\nc" + day1 + "1"},
+		{"no times", "", time.Minute, "series,value\na,1\nb,2\na,3\n", "a" + start + "1\nb" + start + "2\na 2020-01-01T00:01:00Z 3"},
+		{"title without a header", "", time.Hour, "title: run 1, rate: 128,,,\n1,2,3,4,5\n", "column1" + start + "1\n…"},
+		{"one column", "", time.Hour, "load\n1,5\n2\n", "load" + start + "1.5\nload 2020-01-01T01:00:00Z 2"},
+		{"columns by flag", "series='WHO'\ntime='3'\nvalue='b'\nwhere={a=1}", 0, "who,a,when,b\nm,1,2026-01-01,5\nm,2,2026-01-02,6\n", "m" + day1 + "5"},
+		{"covariates", "covariates='t'\nahead={t=['t1','t2']}", 0, "date,kw,t,t1,t2\n2026-01-02,1,,3,4\n2026-01-01,2,5,,\n", "kw" + day1 + "2 5\nkw" + day2 + "1 NaN→[3 4]"},
+		{"declared order", "time_format='month-first'", 0, "date,a\n01/02/2026,1\n", "a" + day2 + "1"},
+		{"order cannot matter", "", 0, "date,a\n01/01/2026,1\n", "a" + day1 + "1"},
+		{"order settled late", "", 0, "date,a\n" + strings.Repeat("01/02/2026,1\n", 3000) + "01/13/2026,2\n", "a" + day2 + "1\n…a 2026-01-13T00:00:00Z 2"},
+		{"mark settled late", "", 0, "date;a\n" + strings.Repeat("2026-01-01;1.250\n", 3000) + "2026-01-02;2,5\n", "a" + day1 + "1250\n…a" + day2 + "2.5"},
+		{"local clock", "timezone='America/New_York'", 0, "time,a\n2026-11-01 01:00,1\n2026-11-01 01:00,2\n", "a 2026-11-01T05:00:00Z 1\na 2026-11-01T06:00:00Z 2"},
+		{"ties in a backward file", "", 0, "date,a\n2026-01-02,3\n2026-01-01,2\n2026-01-01,1\n", "a" + day1 + "1\na" + day1 + "2\na" + day2 + "3"},
+		{"a topic's dump", "", 0, `{"name":"n_total","labels":{"__name__":"n_total"},"timestamp":"2026-01-01","value":"1"}`, "n_total" + day1 + "1 counter"},
+		{"line protocol", "format='influx'", 0, "p x=1 1767225600\n", "p/x" + day1 + "1"},
+		{"wide JSON", "", 0, `{"ts":1767225600,"a":1}` + "\n" + `{"ts":1767312000,"b":2}`, "a" + day1 + "1\nb" + day2 + "2"},
+
+		{"bad cells and rows", "", 0, "date,a,b\n2026-01-01,about 1,2\n2026-01-02,3,4,5\n2026-01-02,6,7\nTotal,9,13\nMean,1,1\n",
+			"b" + day1 + "2\na" + day2 + "6\nb" + day2 + "7\nf: left out, line 2: \"about 1\" in column \"a\" is not a number\nf: left out, line 3: 4 cells…\nf: left out 2 times, first at line 5: time \"Total\"…"},
+		{"bad JSON line", "", 0, `{"series":"m","time":"2026-01-01","value":1}` + "\n{oops\n", "m" + day1 + "1\nf: left out, line 2: not valid JSON…"},
+		{"points in doubt", "", 0, "date;a\n2026-01-01;1.250\n", "a" + day1 + "1.25\nf: line 2: …--decimal comma"},
+
+		{"ambiguous dates", "", 0, "date,a\n01/01/2026,1\n02/01/2026,1\n", `f: line 3: in "02/01/2026"…--day-first or --month-first`},
+		{"ambiguous comma", "", 0, "date;a\n2026-01-01;1,250\n", `f: line 2: the comma in "1,250"…--decimal…`},
+		{"ambiguous comma late", "", 0, "date;a\n" + strings.Repeat("2026-01-01;1\n", 3000) + "2026-01-01;1,250\n", `f: line 3002: the comma…`},
+		{"ambiguous numbers for times", "", 0, "time,a\n46091.5,1\n", "f: …--time-format spreadsheet…"},
+		{"no time and no step", "", 0, "a,b\n1,2\n", "f: …--time…--step"},
+		{"unknown spelling", "", time.Hour, "time,a\nnoon,1\n", `f: no readings: line 2: time "noon"…--time-format…`},
+		{"unknown column", "value='kw'", 0, "date,a\n2026-01-01,1\n", `f: no column "kw"; the columns are "date", "a"`},
+		{"unquoted decimal commas", "", 0, "series,time,value\nm,2026-01-01,1,5\n", "f: no readings: line 2: 4 cells under 3 columns…"},
+		{"open quote", "", 0, "series,time,value\nm,2026-01-01,1\n\"m,2026-01-02,1\nm,2026-01-03,1\n", "f: line 3: a quote is never closed"},
+		{"empty", "", 0, "\n", "f: the file is empty"},
+		{"header alone", "", 0, "series,time,value\n", "f: no readings…"},
+		{"nothing but gaps", "", 0, "series,time,value\nm,2026-01-01,NaN\n", "f: no readings…"},
+		{"spreadsheet", "", 0, "PK\x03\x04\x14", "f: not a text file…"},
+		{"cut gzip", "", 0, gzipped("date,a\n" + strings.Repeat("2026-01-01,1\n", 9000))[:200], "f: …cut short…"},
+		{"cut JSON array", "", 0, `[{"series":"m","time":1,"value":1},`, "f: the JSON ends too early…"},
+		{"endless line", "", 0, strings.Repeat("1", ingest.MaxRecordBytes+1), "f: line 1 is longer than…"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			s := parseSettings(t, c.config)
+			expect(t, readText(c.text, ingest.FileOptions{Mapping: s.Mapping, Zone: s.zone, Step: c.step}), c.want)
+		})
+	}
+}
+
+func TestATopicsMappingLeavesAPlainFileAlone(t *testing.T) {
+	options := ingest.FileOptions{Mapping: parseSettings(t, "format='telegraf'\nvalue='fields.x'").Mapping, MappingOfTopic: true}
+	for _, text := range []string{"series,time,value\nm,1777881600,1", `{"series":"m","time":1777881600,"value":1}`} {
+		expect(t, readText(text, options), "m"+now+"1")
+	}
+}
+
+// The standard library writes the file, so it is the judge of quoting.
+func TestEachSeriesComesInTimeOrder(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		names := rapid.SliceOfN(rapid.StringMatching(`[a-z]([a-z,;"\t\n ]{0,4}[a-z"])?`), 1, 3).Draw(r, "names")
+		var text bytes.Buffer
+		writer := csv.NewWriter(&text)
+		writer.Comma = rapid.SampledFrom([]rune(",;\t")).Draw(r, "separator")
+		rows, want := [][]string{{"series", "time", "value"}}, []window.Reading{}
+		for i := range rapid.IntRange(1, 30).Draw(r, "rows") {
+			at := stamp.Add(time.Duration(rapid.IntRange(0, 999).Draw(r, "time"))*time.Second/2 + time.Duration(i))
+			want = append(want, window.Reading{Series: rapid.SampledFrom(names).Draw(r, "series"), Time: at, Value: float64(i)})
+			rows = append(rows, []string{want[i].Series, at.Format(time.RFC3339Nano), strconv.Itoa(i)})
+		}
+		if err := writer.WriteAll(rows); err != nil {
+			r.Fatal(err)
+		}
+		if got := readText(text.String(), ingest.FileOptions{AsArrived: true}); got != lines(want) {
+			r.Fatalf("as arrived:\n%s\nfrom:\n%s", got, &text)
+		}
+		got, err := readAll(&text, ingest.FileOptions{})
+		slices.SortStableFunc(got, func(a, b window.Reading) int { return cmp.Compare(a.Series, b.Series) })
+		slices.SortFunc(want, func(a, b window.Reading) int { return cmp.Or(cmp.Compare(a.Series, b.Series), a.Time.Compare(b.Time)) })
+		if err != nil || lines(got) != lines(want) {
+			r.Fatalf("in order:\n%s\n%v", lines(got), err)
+		}
+	})
+}
+
+func TestALargeOrderedFileStreamsInLittleMemory(t *testing.T) {
+	const rows, columns = 30_000, 100 // 50 MB even when packed
+	temporary := t.TempDir()
+	t.Setenv("TMPDIR", temporary)
+	source, sink := io.Pipe()
+	go func() {
+		for row := range rows {
+			fmt.Fprintln(sink, strconv.Itoa(1_700_000_000+row)+strings.Repeat(",1", columns))
+		}
+		sink.Close()
+	}()
+	before := liveHeap()
+	file, err := ingest.NewFile(source, "f", ingest.FileOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	count, batch := 0, make([]window.Reading, columns)
+	for n, err := file.Read(batch); err == nil; n, err = file.Read(batch) {
+		if last := batch[n-1]; last.Time.Unix() != int64(1_700_000_000+count/columns) || last.Value != 1 {
+			t.Fatalf("reading %d is %+v", count, last)
+		}
+		if count += n; count == rows*columns/2 && liveHeap()-before > 16<<20 {
+			t.Errorf("the reader holds %d MB", (liveHeap()-before)>>20)
+		}
+	}
+	err = file.Close()
+	if left, _ := os.ReadDir(temporary); err != nil || count != rows*columns || len(left) > 0 {
+		t.Errorf("%d readings, %v, and files left behind: %v", count, err, left)
+	}
+}
+
+func TestALivePipeIsReadAsItArrives(t *testing.T) {
+	for _, start := range []string{`{"series":"m","time":1777881600,"value":1}` + "\n", "series,time,value\nm,2026-05-04T08:00:00Z,1\n"} {
+		source, sink := io.Pipe()
+		go io.WriteString(sink, start) //nolint:errcheck // The readings tell.
+		giveUp := time.AfterFunc(time.Minute, func() { sink.CloseWithError(os.ErrDeadlineExceeded) })
+		file, err := ingest.NewFile(source, "f", ingest.FileOptions{AsArrived: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		batch := make([]window.Reading, 10)
+		n, _ := file.Read(batch)
+		if expect(t, lines(batch[:n]), "m"+now+"1"); !giveUp.Stop() {
+			t.Error("the reading came only when the pipe was closed")
+		}
+	}
+}
