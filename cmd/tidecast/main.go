@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/alecthomas/kong"
 	completion "github.com/jotaen/kong-completion"
@@ -45,7 +46,12 @@ const (
 	exitInterrupted = 128 + int(syscall.SIGINT)
 )
 
-func main() { os.Exit(execute(os.Args[1:])) }
+func main() {
+	// Collecting garbage while the model loads would be a third of the cost of a small forecast.
+	usual := debug.SetGCPercent(800)
+	time.AfterFunc(100*time.Millisecond, func() { debug.SetGCPercent(usual) })
+	os.Exit(execute(os.Args[1:]))
+}
 
 func execute(args []string) int {
 	var cli commandLine
