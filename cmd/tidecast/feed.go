@@ -13,7 +13,7 @@ import (
 )
 
 type feedCommand struct {
-	File       string        `arg:"" predictor:"file" help:"CSV or JSON Lines, gzipped or not; - for standard input."`
+	File       string        `arg:"" help:"CSV or JSON Lines, gzipped or not; - for standard input."`
 	Config     string        `env:"TIDECAST_CONFIG" placeholder:"FILE" help:"Take the brokers, their credentials and a stream's topic, zone and step from this configuration."`
 	Stream     string        `placeholder:"NAME" help:"The stream's name or topic, if the configuration has several."`
 	Brokers    []string      `placeholder:"HOST:PORT" help:"The brokers (default: 127.0.0.1:9092)."`
