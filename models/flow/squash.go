@@ -3,6 +3,7 @@ package flow
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"tidecast/models/tensor"
 )
@@ -46,7 +47,7 @@ func (c Conditional[T]) Forward(t *tensor.Tape[T], span Adaptive[T], y, context 
 
 // Inverse undoes Forward over the same span.
 func (c Conditional[T]) Inverse(t *tensor.Tape[T], span Adaptive[T], z, context tensor.Tensor) tensor.Tensor {
-	for block := len(c.Blocks) - 1; block >= 0; block-- {
+	for block := range slices.Backward(c.Blocks) {
 		z = span.Reversed().Carry(t, c.Field(t, block, context), z)
 	}
 	return z
