@@ -110,10 +110,7 @@ func (p *paths) appendTotal(dst, levels []float64) []float64 {
 		p.totals[i] = weighted{0, weight}
 	}
 	for step := range p.prediction.Curves {
-		curve := &p.prediction.Curves[step]
-		for i, score := range p.atStep(step) {
-			p.totals[i].value += p.stream.clamp(curve.Value(float64(score)))
-		}
+		p.addValues(step)
 	}
 	slices.SortFunc(p.totals, func(a, b weighted) int { return cmp.Compare(a.value, b.value) })
 
@@ -129,6 +126,21 @@ func (p *paths) appendTotal(dst, levels []float64) []float64 {
 		dst = append(dst, min(low.value+share*(high.value-low.value), high.value))
 	}
 	return dst
+}
+
+// addValues adds each path's value at a step to its total. It reads the step's curve at evenly spaced
+// scores first, since searching the curve for every path would take several times as long.
+func (p *paths) addValues(step int) {
+	const cells, perUnit = 128, 11
+	var values [cells + 1]float64
+	for i := range values {
+		values[i] = p.stream.clamp(p.prediction.Curves[step].Value(float64(i-cells/2) / perUnit))
+	}
+	for i, score := range p.atStep(step) {
+		place := float64(score)*perUnit + cells/2
+		cell := min(max(int(place), 0), cells-1)
+		p.totals[i].value += values[cell] + (place-float64(cell))*(values[cell+1]-values[cell])
+	}
 }
 
 // crossing completes c with the probability that some step passes its threshold, and with the
