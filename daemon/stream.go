@@ -53,7 +53,7 @@ type stream struct {
 	running context.Context
 	halt    context.CancelCauseFunc
 
-	recordComplaints, seriesComplaints, keyComplaints, capComplaints rate.Sometimes
+	recordComplaints, seriesComplaints, keyComplaints, capComplaints, stallComplaints rate.Sometimes
 }
 
 func newStream(d *Daemon, settings *config.Stream) (*stream, error) {
@@ -62,6 +62,7 @@ func newStream(d *Daemon, settings *config.Stream) (*stream, error) {
 		outputs:          make(chan *forecast.Output, runtime.GOMAXPROCS(0)),
 		recordComplaints: rate.Sometimes{First: 5, Interval: complaintInterval},
 		seriesComplaints: rate.Sometimes{First: 5, Interval: complaintInterval},
+		stallComplaints:  rate.Sometimes{First: 5, Interval: complaintInterval},
 		keyComplaints:    rate.Sometimes{Interval: complaintInterval},
 		capComplaints:    rate.Sometimes{Interval: complaintInterval},
 	}

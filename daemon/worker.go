@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/segmentio/kafka-go"
-	"golang.org/x/time/rate"
 
 	"tidecast/daemon/metrics"
 	"tidecast/forecast"
@@ -37,11 +36,10 @@ type workerKey struct {
 // offsets to commit, and requests that are tried until they succeed.
 type worker struct {
 	workerKey
-	group      *group
-	log        *slog.Logger
-	cancel     context.CancelFunc
-	done       chan struct{}
-	complaints rate.Sometimes
+	group  *group
+	log    *slog.Logger
+	cancel context.CancelFunc
+	done   chan struct{}
 
 	mu sync.Mutex
 	// acked holds, by partition, the offset before which everything has been published.
@@ -55,8 +53,7 @@ type worker struct {
 func startWorker(ctx context.Context, g *group, key workerKey, committed map[int]int64, run func(context.Context, *worker) error) *worker {
 	w := &worker{
 		workerKey: key, group: g, log: key.stream.log.With("partition", key.number), done: make(chan struct{}),
-		complaints: rate.Sometimes{Interval: complaintInterval},
-		acked:      maps.Clone(committed), ends: map[int]int64{}, restoring: true, problems: map[metrics.Operation]error{},
+		acked: maps.Clone(committed), ends: map[int]int64{}, restoring: true, problems: map[metrics.Operation]error{},
 	}
 	ctx, w.cancel = context.WithCancel(ctx)
 	go func() {
@@ -132,7 +129,7 @@ func (w *worker) persist(ctx context.Context, kind metrics.Operation, operation 
 		if kind != schemaLookup {
 			w.stream.daemon.metrics.KafkaErrors(kind).Inc()
 		}
-		w.complaints.Do(func() { w.log.Error("stalled; nothing is lost, and it will be tried again", "error", err) })
+		w.stream.stallComplaints.Do(func() { w.log.Error("stalled; nothing is lost, and it will be tried again", "error", err) })
 		sleep(ctx, retryDelay)
 	}
 }
