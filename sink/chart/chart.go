@@ -55,7 +55,7 @@ func line(points plotter.XYs, c color.Color, width vg.Length) *plotter.Line {
 // SVG renders a plot at a size in points.
 func SVG(p *plot.Plot, width, height float64) ([]byte, error) {
 	canvas := vgsvg.New(vg.Length(width), vg.Length(height))
-	p.Draw(draw.Crop(draw.New(canvas), 4, -12, 4, -4))
+	p.Draw(draw.Crop(draw.New(canvas), 12, -12, 4, -4))
 	return render(canvas)
 }
 
