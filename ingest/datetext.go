@@ -35,7 +35,8 @@ func (p *timeParser) readSpelled(text []byte) (instant, error) {
 // isTimeOfDay reports whether text is a time without a date, such as 17:24 or 18.00.00.
 func isTimeOfDay(text []byte) bool {
 	s := dateScanner{text: text}
-	if !isDigit(s.peek()) || looksNumeric(text) {
+	dotted := len(text) == len("18.00.00") && text[2] == '.' && text[5] == '.'
+	if !isDigit(s.peek()) || !dotted && bytes.IndexByte(text, ':') < 0 {
 		return false
 	}
 	_, ok := s.clock()

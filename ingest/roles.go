@@ -124,9 +124,10 @@ func (t *table) inferNamesAndValues(r *roles, m Mapping, taken []bool) {
 	timesRepeat := times > 0 && 3*distinctTimes <= 2*times
 	for column, k := range t.kinds {
 		switch {
-		case taken[column] || t.isRowNumber(column) || t.isOtherTime(column):
-		case inferNames && t.namesSeries(column, timesRepeat):
+		case taken[column] || t.isRowNumber(column):
+		case inferNames && (t.namesSeries(column, timesRepeat) || k == kindDate && t.tellsTimesApart(column, r.time)):
 			r.series = append(r.series, column)
+		case t.isOtherTime(column):
 		case inferValues && (k == kindNumber || k == kindMissing || k == kindBoolean && m.Booleans):
 			r.values = append(r.values, column)
 		case (k == kindText || k == kindBoolean) && (inferNames || inferValues), k == kindNumber && m.Value == nil:
@@ -154,6 +155,14 @@ func (t *table) namesSeries(column int, timesRepeat bool) bool {
 	// With more series than the sample has rows, no name repeats in it. Then times do, or the header tells.
 	name := leafName(t.names[column])
 	return repeats || timesRepeat || len(t.rows) == 1 || seriesNames.has(name) && !strings.EqualFold(name, "id")
+}
+
+// tellsTimesApart recognises a date that is a name, such as a contract's expiry.
+func (t *table) tellsTimesApart(column int, time []int) bool {
+	filled, names := t.variety(column)
+	_, times := t.variety(time...)
+	_, pairs := t.variety(append([]int{column}, time...)...)
+	return 2*names <= filled && 2*pairs >= 3*times
 }
 
 // isRowNumber recognises the index that data frames write as a first column without a name.

@@ -28,6 +28,9 @@ func findTable(rows []sampleRow) (*table, error) {
 	}
 	shape := columnKinds(body, widest(body))
 	first := slices.IndexFunc(rows, func(row sampleRow) bool { return row.fits(shape) })
+	if first < 0 && slices.Contains(shape, kindDate) { // Every value of the sample may be missing.
+		first = slices.IndexFunc(rows, func(row sampleRow) bool { return row.leadFits(shape) })
+	}
 	if first < 0 {
 		return nil, errNoNumbers(rows)
 	}
@@ -75,6 +78,9 @@ func columnKinds(rows []sampleRow, width int) []kind {
 	shape := make([]kind, width)
 	for column, count := range counts {
 		count[kindMissing] = 0
+		if count[kindClock] > 0 { // 18.05.10 is a date too, until 18.05.00 turns up.
+			count[kindClock], count[kindDate] = count[kindClock]+count[kindDate], 0
+		}
 		count[kindDate] *= 3 // A few dates outweigh the "Total" and "Mean" below them.
 		shape[column] = kind(slices.Index(count[:], slices.Max(count[:])))
 	}
