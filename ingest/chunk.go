@@ -16,21 +16,21 @@ import (
 // One of Channels and Samples gives the block, and one of Rate, Times and TimeChannel its times.
 type Chunk struct {
 	// Channels is an array with a row for each channel, or with the samples of the only one.
-	Channels string `toml:"channels,omitempty"`
+	Channels string `toml:"channels"`
 	// Samples is an array with a row for each sample.
-	Samples string `toml:"samples,omitempty"`
+	Samples string `toml:"samples"`
 	// Names is the field that lists the channels' names, or that list itself.
-	Names List `toml:"names,omitempty"`
+	Names List `toml:"names"`
 	// Pick is the field that lists the channels that are signal, counted from 0, or that list itself.
-	Pick List `toml:"pick,omitempty"`
+	Pick List `toml:"pick"`
 	// Rate is in samples a second. The event's time then dates the last sample.
-	Rate float64 `toml:"rate,omitzero"`
+	Rate float64 `toml:"rate"`
 	// Times is an array with the time of each sample.
-	Times string `toml:"times,omitempty"`
+	Times string `toml:"times"`
 	// TimeChannel is the field that says which channel holds the times, or that number itself.
-	TimeChannel List `toml:"time_channel,omitempty"`
+	TimeChannel List `toml:"time_channel"`
 	// TimeOffset is a field with seconds to add to every time, for a clock that does not count from 1970.
-	TimeOffset string `toml:"time_offset,omitempty"`
+	TimeOffset string `toml:"time_offset"`
 }
 
 func (c *Chunk) given() bool { return !reflect.ValueOf(*c).IsZero() }

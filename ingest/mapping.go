@@ -13,33 +13,33 @@ import (
 // by the column's name or number.
 type Mapping struct {
 	// Format is the payload's encoding or the name of its producer; json by default.
-	Format string `toml:"format,omitempty"`
+	Format string `toml:"format"`
 	// Each is the array whose elements are the events. Other paths then start at an event.
-	Each string `toml:"each,omitempty"`
+	Each string `toml:"each"`
 	// Where keeps only the events in which every given field has one of its given values.
-	Where map[string]List `toml:"where,omitempty"`
+	Where map[string]List `toml:"where"`
 	// Series lists the fields whose values, joined by slashes, name the series.
-	Series List `toml:"series,omitempty"`
+	Series List `toml:"series"`
 	// Labels lists fields, or objects of fields, that join the name as {key=value}.
-	Labels List `toml:"labels,omitempty"`
+	Labels List `toml:"labels"`
 	// Time is the field with the reading's time.
-	Time string `toml:"time,omitempty"`
+	Time string `toml:"time"`
 	// TimeFormat is an epoch unit (s, ms, us, ns), day-first, month-first or a layout.
-	TimeFormat string `toml:"time_format,omitempty"`
+	TimeFormat string `toml:"time_format"`
 	// Value lists the fields to forecast.
-	Value List `toml:"value,omitempty"`
+	Value List `toml:"value"`
 	// Booleans makes true and false the readings 1 and 0.
-	Booleans bool `toml:"booleans,omitempty"`
+	Booleans bool `toml:"booleans"`
 	// DecimalScale names the fields that are Kafka Connect decimals without their schema.
-	DecimalScale map[string]int `toml:"decimal_scale,omitempty"`
+	DecimalScale map[string]int `toml:"decimal_scale"`
 	// Chunk describes a block of channels by samples, which takes the place of Value.
-	Chunk Chunk `toml:"chunk,omitempty"`
+	Chunk Chunk `toml:"chunk"`
 	// Covariates lists the fields that travel with each reading and may explain it.
-	Covariates List `toml:"covariates,omitempty"`
+	Covariates List `toml:"covariates"`
 	// Ahead gives, for a covariate, the array or the fields with its values 1, 2, … steps later.
-	Ahead map[string]List `toml:"ahead,omitempty"`
+	Ahead map[string]List `toml:"ahead"`
 	// Counters are patterns for the series that only ever accumulate.
-	Counters List `toml:"counters,omitempty"`
+	Counters List `toml:"counters"`
 }
 
 // List is a list of strings. The configuration may give one item alone, and numbers or booleans as items.

@@ -140,12 +140,24 @@ func (c *streamCheck) proposal(ctx context.Context) (ingest.Mapping, bool) {
 	return ingest.Propose(sample, ingest.Mapping{})
 }
 
+// proposedKeys are the keys that a proposal sets.
+func proposedKeys(m ingest.Mapping) any {
+	return struct {
+		Format     string   `toml:"format,omitempty"`
+		Each       string   `toml:"each,omitempty"`
+		Series     []string `toml:"series,omitempty"`
+		Time       string   `toml:"time,omitempty"`
+		TimeFormat string   `toml:"time_format,omitempty"`
+		Value      []string `toml:"value,omitempty"`
+	}{m.Format, m.Each, m.Series, m.Time, m.TimeFormat, m.Value}
+}
+
 func (c *streamCheck) propose(ctx context.Context) {
 	mapping, ok := c.proposal(ctx)
 	if mapping.Format == "" && c.config.NeedsRegistry() {
 		mapping.Format = c.config.Format
 	}
-	if text, err := toml.Marshal(mapping); ok && err == nil {
+	if text, err := toml.Marshal(proposedKeys(mapping)); ok && err == nil {
 		c.printf("\nThis mapping reads them. Keep the values that you want forecast:\n\n[[stream]]\ntopic = %q\n%s", c.topic.Name, text)
 	} else {
 		c.printf("\nNo mapping suggests itself; docs/inputs.md has one for each common producer.\n")
