@@ -25,6 +25,7 @@ import (
 // that crashed, and measures the heap that it then holds. Run it on Apache Kafka: the embedded
 // broker would hold its log in the same heap.
 func BenchmarkRestore(b *testing.B) {
+	rig.Patience = 20 * time.Minute
 	for _, c := range []struct {
 		name                      string
 		series, history, replayed int
@@ -44,12 +45,15 @@ func BenchmarkRestore(b *testing.B) {
 				d, err := New(ctx, cfg, "test", slog.New(slog.DiscardHandler))
 				rig.Must(b, err)
 				i := &instance{Daemon: d, cancel: cancel, done: make(chan struct{})}
+				cpu := func() float64 { return rig.Metric(b, d.URL(), "process_cpu_seconds_total") }
 				go func() {
 					defer close(i.done)
 					i.err = d.Run(ctx)
 				}()
+				cpuBefore := cpu()
 				rig.Eventually(b, "readiness", func() bool { return d.Ready() == nil })
 				b.ReportMetric(time.Since(began).Seconds(), "restore-s")
+				b.ReportMetric(cpu()-cpuBefore, "restore-cpu-s")
 				b.ReportMetric(rig.Metric(b, d.URL(), "tidecast_restored_series_total"), "series")
 				b.ReportMetric((heap()-before)/float64(c.series), "heap-B/series")
 				b.ReportMetric(float64(snapshotBytes), "snapshot-B")

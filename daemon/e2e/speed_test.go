@@ -20,6 +20,7 @@ func cpuTime(state *os.ProcessState) time.Duration { return state.UserTime() + s
 // BenchmarkRun sets the CPU time of the daemon, from its start to its exit, against that of replay
 // on the same readings. The exit includes a snapshot of every series.
 func BenchmarkRun(b *testing.B) {
+	rig.Patience = 20 * time.Minute
 	for _, shape := range []struct {
 		name                      string
 		series, steps, partitions int
