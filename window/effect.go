@@ -97,7 +97,7 @@ func (c *covariates) fitEffects(h *History, dayLag int) {
 
 // changes has a row for each slot: a span, which stands for any steady trend, and how each series changed over it.
 func changes(series [][]float64) *regression {
-	rows := &regression{width: 1 + len(series), group: segments}
+	rows := &regression{width: 1 + len(series), group: segments, minGain: 0.04}
 	row := make([]float64, rows.width)
 	for back := range len(series[0]) - effectSpans[len(effectSpans)-1] {
 		span := effectSpans[back%len(effectSpans)]

@@ -60,7 +60,8 @@ func (c *covariates) fitLead(h *History, dayLag int) {
 	if len(series) == 1 {
 		return
 	}
-	rows := &regression{width: 1 + len(series)*len(leadLags) + len(leadSteps), group: len(leadLags)}
+	// The model reads more from the target's path than these controls do, so a small gain is none.
+	rows := &regression{width: 1 + len(series)*len(leadLags) + len(leadSteps), group: len(leadLags), minGain: 0.1}
 	var row []float64
 	for back, target := leadSteps[len(leadSteps)-1], series[0]; back+leadSpan <= len(target); back++ {
 		row = append(row[:0], 1)

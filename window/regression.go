@@ -15,9 +15,8 @@ const (
 	fading = 0.6
 	// ridge is the penalty on standardised weights, in rows.
 	ridge = 4
-	// minGain is the share of the held-out squared error that inputs must remove to be used at
-	// all. Few rows must show more: chanceRows over their number.
-	minGain, chanceRows = 0.04, 48
+	// chanceRows over the number of rows is a gain that luck may bring.
+	chanceRows = 48
 )
 
 // regression is a ridge regression that is only believed as far as it predicts rows that it was not
@@ -27,6 +26,8 @@ type regression struct {
 	rows  []float64
 	// group is the number of neighbouring regressors, after the first, that stem from one series.
 	group int
+	// minGain is the share of the held-out squared error that the inputs must remove to be used.
+	minGain float64
 }
 
 // add keeps a copy of a row, if it is complete.
@@ -60,7 +61,7 @@ func (r *regression) solve(controls, targets int) [][]float64 {
 	}
 	_, added := fitGram(whole, controls, regressors)
 	for t, trial := range trials {
-		for i, belief := 0, trial.belief(count); i < regressors && belief > 0; i++ {
+		for i, belief := 0, trial.belief(max(r.minGain, chanceRows/float64(count))); i < regressors && belief > 0; i++ {
 			weights[t][i] = belief * added.At(i, t) * scales[regressors+t] / scales[i]
 		}
 	}
@@ -160,10 +161,10 @@ func (t *trial) add(gram mat.Matrix, base, added mat.Vector) {
 }
 
 // belief is the share of the correction that would have been best, or 0 if it did not plainly help.
-func (t *trial) belief(rows int) float64 {
+func (t *trial) belief(minGain float64) float64 {
 	share := min(t.ec/t.cc, 1)
 	gain := share * (2*t.ec - share*t.cc) / t.ee
-	if t.wins >= folds-1 && share > 0 && gain > max(minGain, chanceRows/float64(rows)) {
+	if t.wins >= folds-1 && share > 0 && gain > minGain {
 		return share
 	}
 	return 0
