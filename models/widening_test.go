@@ -1,11 +1,10 @@
-package models_test
+package models
 
 import (
 	"math"
 	"testing"
 	"time"
 
-	"tidecast/models"
 	"tidecast/window"
 )
 
@@ -14,7 +13,7 @@ func TestWideningMovesQuantilesAndCurvesAlike(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	model, err := models.Load("nggp")
+	model, err := Load("nggp")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -29,8 +28,8 @@ func TestWideningMovesQuantilesAndCurvesAlike(t *testing.T) {
 	series.Cut(&plain, 1, 2)
 	series.Cut(&wide, 1, 2)
 	wide.Widening = []float64{0, 10}
-	out := make([]models.Prediction, 2)
-	model.NewPredictor().Predict([]*window.Task{&plain, &wide}, &models.Request{Levels: []float64{0.5, 0.9}, CurveSteps: []int{1}}, out)
+	out := make([]Prediction, 2)
+	model.NewPredictor().Predict([]*window.Task{&plain, &wide}, &Request{Levels: []float64{0.5, 0.9}, CurveSteps: []int{1}}, out)
 	for i, want := range []float64{0, 0, 0, 12.8155} {
 		if moved := out[1].Quantiles[i] - out[0].Quantiles[i]; math.Abs(moved-want) > 1e-3 {
 			t.Errorf("quantile %d moved by %v, want %v", i, moved, want)
