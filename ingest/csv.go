@@ -19,8 +19,10 @@ type csvReader struct {
 	table    *table
 	out      *collector
 	booleans bool
-	mark     byte // the decimal mark, or 0 while no number has needed one
-	step     time.Duration
+	// mark is the file's decimal mark, or 0 while no number has needed one. A column may prove another.
+	mark        byte
+	columnMarks []byte
+	step        time.Duration
 
 	// fields are the values' names, and known their series under the name cells in key.
 	fields       [][]byte
@@ -47,7 +49,7 @@ func openCSV(text *rewinder, options *FileOptions) (*csvReader, error) {
 	if r.time == nil && r.step <= 0 {
 		return nil, fmt.Errorf("none of the columns %s holds dates; name the time with --time, or give the rows' spacing with --step", t.list(t.all()))
 	}
-	r.separator = separator
+	r.separator, r.columnMarks = separator, make([]byte, len(t.names))
 	if err := r.survey(text, options); err != nil {
 		return nil, err
 	}
@@ -231,12 +233,13 @@ func (r *csvReader) value(cells [][]byte, column int) (float64, error) {
 			r.mark = '.'
 		}
 	}
-	if r.mark != ',' {
+	mark := cmp.Or(r.columnMarks[column], r.mark, '.')
+	if mark == '.' {
 		if value, ok := parsePlainNumber(cell); ok {
 			return value, nil
 		}
 	}
-	if value, ok := parseWrittenNumber(cell, cmp.Or(r.mark, '.')); ok {
+	if value, ok := parseWrittenNumber(cell, mark); ok {
 		return value, nil
 	}
 	if meansMissing(cell) {

@@ -155,6 +155,7 @@ func TestFileLayouts(t *testing.T) {
 		{"order cannot matter", "", 0, "date,a\n01/01/2026,1\n", "a" + day1 + "1"},
 		{"order settled late", "", 0, "date,a\n" + strings.Repeat("01/02/2026,1\n", 3000) + "01/13/2026,2\n", "a" + day2 + "1\n…a 2026-01-13T00:00:00Z 2"},
 		{"mark settled late", "", 0, "date;a\n" + strings.Repeat("2026-01-01;1.250\n", 3000) + "2026-01-02;2,5\n", "a" + day1 + "1250\n…a" + day2 + "2.5"},
+		{"a mark for each column", "", 0, "date;a;b\n2026-01-01;2,5;1.360E+03\n", "a" + day1 + "2.5\nb" + day1 + "1360"},
 		{"local clock", "timezone='America/New_York'", 0, "time,a\n2026-11-01 01:00,1\n2026-11-01 01:00,2\n", "a 2026-11-01T05:00:00Z 1\na 2026-11-01T06:00:00Z 2"},
 		{"ties in a backward file", "", 0, "date,a\n2026-01-02,3\n2026-01-01,2\n2026-01-01,1\n", "a" + day1 + "1\na" + day1 + "2\na" + day2 + "3"},
 		{"a topic's dump", "", 0, `{"name":"n_total","labels":{"__name__":"n_total"},"timestamp":"2026-01-01","value":"1"}`, "n_total" + day1 + "1 counter"},

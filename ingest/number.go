@@ -59,6 +59,9 @@ func parseWrittenNumber(text []byte, mark byte) (value float64, ok bool) {
 	if !ok {
 		return 0, false
 	}
+	if grouped := len(plain)+len(rest) < len(text); grouped && bytes.ContainsAny(rest, "eE") {
+		return 0, false // 1.360E+03 has a decimal point.
+	}
 	if len(rest) > 0 && rest[0] == mark {
 		plain, rest = append(plain, '.'), rest[1:]
 	}

@@ -78,7 +78,7 @@ func (t *table) findRoles(m Mapping) (*roles, error) {
 	}
 	t.inferNamesAndValues(r, m, taken)
 	if len(r.values) == 0 {
-		return nil, fmt.Errorf("no readings: no column of numbers is left among %s", t.list(t.all()))
+		return nil, fmt.Errorf("no readings: beside the time, none of the columns %s holds numbers", t.list(t.all()))
 	}
 	return r, nil
 }

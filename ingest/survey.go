@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -41,8 +42,9 @@ func (r *csvReader) survey(text *rewinder, options *FileOptions) error {
 		} else if err != nil {
 			return err
 		}
-		s.weighDate(cells)
-		s.weighNumbers(cells)
+		if s.weighDate(cells); options.DecimalMark == 0 {
+			s.weighNumbers(cells)
+		}
 	}
 	return s.conclude(options)
 }
@@ -77,12 +79,12 @@ func (s *surveyor) weighDate(cells [][]byte) {
 
 func (s *surveyor) weighNumbers(cells [][]byte) {
 	for _, column := range s.numeric {
-		if s.mark != 0 {
-			return
+		if s.columnMarks[column] != 0 {
+			continue
 		}
-		var ambiguous bool
 		cell := cellAt(cells, column)
-		if s.mark, ambiguous = decimalMark(cell); ambiguous && s.doubtfulNumber.cell == nil {
+		mark, ambiguous := decimalMark(cell)
+		if s.columnMarks[column], s.mark = mark, cmp.Or(s.mark, mark); ambiguous && s.doubtfulNumber.cell == nil {
 			s.doubtfulNumber = doubt{s.position(), bytes.Clone(cell)}
 		}
 	}
