@@ -9,10 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 
 	"tidecast/models/network"
 	"tidecast/models/tensor"
+	"tidecast/models/tensorfile"
 )
 
 // Model is a trained forecaster. It never changes, so goroutines may share it.
@@ -28,7 +28,7 @@ type Model struct {
 func New(n *network.Network, weights []float32, recipe json.RawMessage) *Model {
 	hash := sha256.New()
 	for _, w := range n.Weights {
-		hash.Write(littleEndian(tensor.Of(w, weights)))
+		hash.Write(tensorfile.Bytes(tensor.Of(w, weights)))
 	}
 	return &Model{Network: n, Weights: weights, Recipe: recipe, name: fmt.Sprintf("%s-%x", n.Kind(), hash.Sum(nil)[:3])}
 }
@@ -39,19 +39,13 @@ func (m *Model) Name() string { return m.name }
 //go:embed embedded/*.safetensors
 var embedded embed.FS
 
-// largestFile is the size past which a file cannot be a model.
-const largestFile = 256 << 20
-
 // Load returns an embedded model (nggp, dkt or cnp), or else the one in the named file.
 func Load(nameOrPath string) (*Model, error) {
 	data, err := embedded.ReadFile("embedded/" + nameOrPath + ".safetensors")
 	if err != nil {
-		if info, err := os.Stat(nameOrPath); errors.Is(err, fs.ErrNotExist) {
+		if data, err = tensorfile.Read(nameOrPath); errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("model %q is not nggp, dkt or cnp, and no such file exists", nameOrPath)
-		} else if err == nil && (info.Size() > largestFile || !info.Mode().IsRegular()) {
-			return nil, fmt.Errorf("model %s is not a regular file of at most %d MiB", nameOrPath, largestFile>>20)
-		}
-		if data, err = os.ReadFile(nameOrPath); err != nil {
+		} else if err != nil {
 			return nil, fmt.Errorf("read model: %w", err)
 		}
 	}
