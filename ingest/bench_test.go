@@ -73,8 +73,10 @@ func BenchmarkFile(b *testing.B) {
 			batch, total := make([]window.Reading, 1024), 0
 			for b.Loop() {
 				file, err := ingest.NewFile(strings.NewReader(c.text), c.name, ingest.FileOptions{AsArrived: c.asArrived})
-				for n := 0; err == nil; total += n {
+				for err == nil {
+					var n int
 					n, err = file.Read(batch)
+					total += n
 				}
 				if err != io.EOF || file.Close() != nil { //nolint:errorlint // The end is never wrapped.
 					b.Fatal(err)

@@ -265,7 +265,7 @@ func (s *dateScanner) zone(wall time.Time, local *wallClock) (instant, error) {
 		}
 		return local.locateIn(wall, string(name))
 	}
-	sign := time.Duration(1)
+	sign := 1
 	if s.accept('-') {
 		sign = -1
 	} else if !s.accept('+') {
@@ -278,5 +278,5 @@ func (s *dateScanner) zone(wall time.Time, local *wallClock) (instant, error) {
 	if next := s.peek(); digits == 0 || hours > 23 || minutes > 59 || (!s.done() && next != ' ' && next != '[') {
 		return instant{}, errNotATime
 	}
-	return instant{first: wall.Add(-sign * time.Duration(hours*60+minutes) * time.Minute)}, nil
+	return instant{first: wall.Add(time.Duration(-sign*(hours*60+minutes)) * time.Minute)}, nil
 }

@@ -3,6 +3,7 @@ package ingest
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"tidecast/window"
@@ -62,9 +63,9 @@ func (d *Decoder) Decode(ctx context.Context, dst []window.Reading, record Recor
 
 // header gives the last value under a key, or nil.
 func (r *Record) header(key string) []byte {
-	for i := len(r.Headers) - 1; i >= 0; i-- {
-		if r.Headers[i].Key == key {
-			return r.Headers[i].Value
+	for _, header := range slices.Backward(r.Headers) {
+		if header.Key == key {
+			return header.Value
 		}
 	}
 	return nil

@@ -191,6 +191,14 @@ func TestFileLayouts(t *testing.T) {
 	}
 }
 
+func TestNoFieldOfAVeryWideRecordIsLost(t *testing.T) {
+	text := []byte(`{"time":1777881600`)
+	for field := range 2000 {
+		text = fmt.Appendf(text, `,"f%d":1`, field)
+	}
+	expect(t, readText(string(text)+"}", ingest.FileOptions{}), "f0"+now+"1\n…f1999"+now+"1")
+}
+
 func TestATopicsMappingLeavesAPlainFileAlone(t *testing.T) {
 	options := ingest.FileOptions{Mapping: parseSettings(t, "format='telegraf'\nvalue='fields.x'").Mapping, MappingOfTopic: true}
 	for _, text := range []string{"series,time,value\nm,1777881600,1", `{"series":"m","time":1777881600,"value":1}`} {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 )
 
@@ -140,7 +141,7 @@ func (r *cellReader) nextRow() ([][]byte, error) {
 			rest, more = line, false
 		}
 		if len(cell) > 0 { // Anything after the closing quote joins the cell.
-			rest = append(cell[:len(cell):len(cell)], rest...)
+			rest = append(slices.Clip(cell), rest...)
 		}
 		if r.cells = append(r.cells, bytes.TrimSpace(rest)); len(r.cells) > maxColumns {
 			return nil, fmt.Errorf("line %d has more than %d columns", start, maxColumns)

@@ -110,6 +110,9 @@ func proposeFields(roots []*fastjson.Value, m Mapping) Mapping {
 		r.values = measures
 	}
 	inferred := Mapping{Series: names(r.series), Value: names(r.values)}
+	if len(t.names) >= maxProposedFields {
+		inferred.Value = List{wildcard}
+	}
 	if len(r.time) == 1 {
 		inferred.Time, m.TimeFormat = t.names[r.time[0]], r.timeFormat
 	} else if m.Format == formatDebezium {

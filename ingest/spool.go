@@ -13,7 +13,7 @@ import (
 	"tidecast/window"
 )
 
-// spool holds a file's readings, at about 16 bytes each, and gives each series back in time order.
+// spool holds a file's readings, at about 17 bytes each, and gives each series back in time order.
 // If they came that way they stream back as they came, and memory holds only the series' names.
 // Otherwise they are sorted in memory.
 //
@@ -23,6 +23,7 @@ type spool struct {
 	store   spill
 	numbers map[string]int
 	series  []spooledSeries
+	count   int
 	current int // the series of the last reading
 	// rose and fell say whether time ever did so within a series.
 	rose, fell  bool
@@ -54,7 +55,7 @@ const (
 func newSpool() *spool { return &spool{numbers: map[string]int{}} }
 
 func (s *spool) add(readings []window.Reading) error {
-	s.entry = s.entry[:0]
+	s.entry, s.count = s.entry[:0], s.count+len(readings)
 	for i := range readings {
 		s.follow(&readings[i])
 		s.body = appendEntry(s.body[:0], s.current, &readings[i])
@@ -117,7 +118,7 @@ func (s *spool) rewind() error {
 		s.stream = bufio.NewReaderSize(s.store.reader(), readSize)
 		return nil
 	}
-	s.all = make([]byte, s.store.size())
+	s.all, s.index = make([]byte, s.store.size()), make([]spoolIndex, 0, s.count)
 	if _, err := io.ReadFull(s.store.reader(), s.all); err != nil {
 		return err
 	}

@@ -105,7 +105,7 @@ func looksNumeric(text []byte) bool {
 }
 
 func (p *timeParser) readNumber(text []byte) (instant, error) {
-	if p.format != formatSerial && p.format != formatYear && bytes.IndexAny(text, ".,eE") < 0 {
+	if p.format != formatSerial && p.format != formatYear && !bytes.ContainsAny(text, ".,eE") {
 		count, err := strconv.ParseInt(string(text), 10, 64)
 		if err != nil {
 			return instant{}, errTimeRange

@@ -2,6 +2,8 @@ package check_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -42,7 +44,11 @@ func newTopic(t *testing.T, layout string, spread bool) topic {
 		if spread {
 			partition = minute % demo.Partitions
 		}
-		buffer.AddTo(partition, produce.Record{Value: fmt.Appendf(nil, layout, 1777881600+60*minute, float64(minute)+0.5)})
+		value := []byte(layout)
+		if strings.Contains(layout, "%") {
+			value = fmt.Appendf(nil, layout, 1777881600+60*minute, float64(minute)+0.5)
+		}
+		buffer.AddTo(partition, produce.Record{Value: value})
 	}
 	if err := client.Flush(t.Context(), buffer); err != nil {
 		t.Fatal(err)
@@ -94,6 +100,17 @@ func TestItsProposalWorks(t *testing.T) {
 		_, proposal, _ := strings.Cut(report, "[[stream]]")
 		topic.check("[[stream]]"+proposal, `29.5 +1m0s`, passes)
 	}
+}
+
+func TestItShowsAvroAsJSONAndProposesItsFields(t *testing.T) {
+	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `{"schema":%q}`, `{"type":"record","name":"R","fields":[{"name":"meter","type":"string"},{"name":"kw","type":"int"}]}`)
+	}))
+	topic := newTopic(t, "\x00\x00\x00\x00\x01\x02m\x0e", false)
+	config := fmt.Sprintf("[schema_registry]\nurl = %q\n%sformat = 'avro'", registry.URL, readings)
+	topic.check(config, `value: \{"kw":7,"meter":"m"\}`, `format = "avro"\nseries = \["meter"\]\nvalue = \["kw"\]`)
+	registry.Close()
+	topic.check(config, "verdict: .*schema registry unavailable")
 }
 
 func TestAMisspeltFieldFails(t *testing.T) {

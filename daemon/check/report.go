@@ -68,17 +68,17 @@ func (c *streamCheck) showSeries(f *findings) {
 }
 
 func (c *streamCheck) describeValue(r window.Reading) string {
-	text := strconv.FormatFloat(r.Value, 'g', 12, 64)
+	text := strconv.AppendFloat(nil, r.Value, 'g', 12, 64)
 	if r.Counter || c.config.Counter {
-		text += " (counter)"
+		text = append(text, " (counter)"...)
 	}
 	for i, covariate := range r.Covariates {
-		text += fmt.Sprintf(", %s %g", c.config.Covariates[i], covariate.Value)
+		text = fmt.Appendf(text, ", %s %g", c.config.Covariates[i], covariate.Value)
 		if len(covariate.Ahead) > 0 {
-			text += fmt.Sprintf(" and %d ahead", len(covariate.Ahead))
+			text = fmt.Appendf(text, " and %d ahead", len(covariate.Ahead))
 		}
 	}
-	return text
+	return string(text)
 }
 
 func (s *series) describeStep() string {
