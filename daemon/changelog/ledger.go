@@ -1,8 +1,6 @@
 package changelog
 
 import (
-	"container/list"
-	"strings"
 	"time"
 
 	"tidecast/forecast"
@@ -19,33 +17,35 @@ type Writer func(key, value []byte)
 type Ledger struct {
 	interval time.Duration
 	accounts map[string]*account
-	unsaved  list.List // of change
-	credit   float64   // snapshots that are due
+	// ring is the head of the accounts with unsaved changes, the oldest first; unsaved counts them.
+	ring    account
+	unsaved int
+	credit  float64 // snapshots that are due
 	paced    time.Time
 
 	key, value []byte
 }
 
+// account fits 64 bytes, links included, since there is one for every series.
 type account struct {
 	series string
-	// stored is the origin of the series' snapshot, if it has one.
-	stored    forecast.Origin
-	hasStored bool
-	change    *list.Element
+	// stored is the origin of the series' snapshot, or unstored.
+	stored forecast.Origin
+	// since is nil unless there is an unsaved change, made at changed (in Unix nanoseconds).
+	since          *Mark
+	changed        int64
+	previous, next *account
 }
 
-type change struct {
-	account *account
-	since   *Mark
-	at      time.Time
-}
+var unstored = forecast.Origin{Offset: -1}
 
 // NewLedger takes over from a restore, and writes tombstones for the snapshots that are obsolete.
 // No change will go without a snapshot for longer than interval.
 func NewLedger(contents *Contents, interval time.Duration, write Writer) *Ledger {
 	l := &Ledger{interval: interval, accounts: make(map[string]*account, len(contents.Snapshots))}
+	l.ring.previous, l.ring.next = &l.ring, &l.ring
 	for series, snapshot := range contents.Snapshots {
-		l.accounts[series] = &account{series: series, stored: snapshot.Origin, hasStored: true}
+		l.accounts[series] = &account{series: series, stored: snapshot.Origin}
 	}
 	for at := range contents.obsolete {
 		l.remove(at.series, at.origin, write)
@@ -56,22 +56,24 @@ func NewLedger(contents *Contents, interval time.Duration, write Writer) *Ledger
 func (l *Ledger) account(series string) *account {
 	a := l.accounts[series]
 	if a == nil {
-		a = &account{series: strings.Clone(series)}
-		l.accounts[a.series] = a
+		a = &account{series: series, stored: unstored}
+		l.accounts[series] = a
 	}
 	return a
 }
 
 // Change notes that a series has taken in a reading at or after since.
 func (l *Ledger) Change(series string, since *Mark, now time.Time) {
-	if a := l.account(series); a.change == nil {
-		a.change = l.unsaved.PushBack(change{a, since, now})
+	if a := l.account(series); a.since == nil {
+		a.since, a.changed, a.previous, a.next = since, now.UnixNano(), l.ring.previous, &l.ring
+		a.previous.next, a.next.previous = a, a
+		l.unsaved++
 	}
 }
 
 // Pace adds to the snapshots that are due, for the readings and the time since its last call.
 func (l *Ledger) Pace(readings int, now time.Time) {
-	unsaved := float64(l.unsaved.Len())
+	unsaved := float64(l.unsaved)
 	l.credit += float64(readings) / readingsPerSnapshot
 	if !l.paced.IsZero() {
 		l.credit += unsaved * float64(now.Sub(l.paced)) / float64(l.interval)
@@ -81,11 +83,11 @@ func (l *Ledger) Pace(readings int, now time.Time) {
 
 // Oldest names the series whose unsaved change is the oldest, and says whether its snapshot is due.
 func (l *Ledger) Oldest(now time.Time) (series string, due, ok bool) {
-	if l.unsaved.Len() == 0 {
+	if l.unsaved == 0 {
 		return "", false, false
 	}
-	oldest := l.unsaved.Front().Value.(change)
-	return oldest.account.series, l.credit >= 1 || now.Sub(oldest.at) >= l.interval, true
+	oldest := l.ring.next
+	return oldest.series, l.credit >= 1 || now.Sub(time.Unix(0, oldest.changed)) >= l.interval, true
 }
 
 // Save writes a snapshot and then a tombstone for the one that it replaces. In that order, and
@@ -95,10 +97,10 @@ func (l *Ledger) Save(snapshot *Snapshot, write Writer) {
 	l.key = appendSnapshotKey(l.key[:0], a.series, snapshot.Origin)
 	l.value = snapshot.appendValue(l.value[:0], l.key)
 	write(l.key, l.value)
-	if a.hasStored && a.stored.Compare(snapshot.Origin) < 0 {
+	if a.stored != unstored && a.stored.Compare(snapshot.Origin) < 0 {
 		l.remove(a.series, a.stored, write)
 	}
-	a.stored, a.hasStored = snapshot.Origin, true
+	a.stored = snapshot.Origin
 	l.settle(a)
 	l.credit = max(l.credit-1, 0)
 }
@@ -109,7 +111,7 @@ func (l *Ledger) Forget(series string, write Writer) {
 	if a == nil {
 		return
 	}
-	if a.hasStored {
+	if a.stored != unstored {
 		l.remove(series, a.stored, write)
 	}
 	l.settle(a)
@@ -117,9 +119,10 @@ func (l *Ledger) Forget(series string, write Writer) {
 }
 
 func (l *Ledger) settle(a *account) {
-	if a.change != nil {
-		l.unsaved.Remove(a.change)
-		a.change = nil
+	if a.since != nil {
+		a.previous.next, a.next.previous = a.next, a.previous
+		a.since, a.previous, a.next = nil, nil, nil
+		l.unsaved--
 	}
 }
 
@@ -130,10 +133,10 @@ func (l *Ledger) remove(series string, origin forecast.Origin, write Writer) {
 
 // Floor is the mark before the oldest unsaved change, or current if there is none.
 func (l *Ledger) Floor(current *Mark) *Mark {
-	if l.unsaved.Len() == 0 {
+	if l.unsaved == 0 {
 		return current
 	}
-	return l.unsaved.Front().Value.(change).since
+	return l.ring.next.since
 }
 
 // Write writes the checkpoint. It must follow the snapshots that its floor relies on.

@@ -65,6 +65,9 @@ var (
 )
 
 func TestFaults(t *testing.T) {
+	if *faultCount > 0 {
+		rig.Patience = 15 * time.Minute // A backlog may build up.
+	}
 	k, kinds := rig.New(t), daemonFaults
 	if len(k.Brokers) >= 3 {
 		kinds = slices.Concat(kinds, brokerFaults)
