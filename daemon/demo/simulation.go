@@ -33,7 +33,7 @@ func NewSimulation(seed uint64, start time.Time) *Simulation {
 	add := func(name string, source signal) {
 		s.streams = append(s.streams, newStream(name, source, start.Truncate(time.Second).UTC()))
 	}
-	add("meter/compressor", fault{first: backlog - 70, every: 900, length: 2, size: 9}.on(
+	add("meter/compressor", fault{first: backlog - 77, every: 900, length: 3, size: 5}.on(
 		appliance(random(), 0.2, level{1.2, 30}, level{11, 30})))
 	add("meter/heat-pump", appliance(random(), 0.3, level{0.3, 35}, level{2.1, 30}, level{4.4, 25}))
 	add("meter/water-heater", appliance(random(), 0, level{0.2, 50}, level{3, 40}))

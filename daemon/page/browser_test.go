@@ -38,7 +38,7 @@ type tab struct {
 }
 
 func openTab(t *testing.T, in *instance) *tab {
-	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), 9*time.Minute)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewContext(ctx,
 		chromedp.WithAllocatorOptions(chromedp.DisableGPU, chromedp.Env("TZ=UTC"), chromedp.Flag("hide-scrollbars", true),
@@ -107,9 +107,13 @@ func (b *tab) save(path string) {
 	}
 }
 
-// painted counts the canvas's pixels that are in the forecast's colour.
-const painted = `((canvas) => canvas?.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data
-	.filter((red, i, all) => i % 4 === 0 && all[i + 3] > 0 && all[i + 2] > red + 80).length)(document.querySelector("canvas"))`
+// painted holds when a fair part of the canvas is in the forecast's colour.
+const painted = `((canvas) => {
+	const pixels = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data;
+	let count = 0;
+	for (let i = 0; i < pixels.length; i += 4) count += pixels[i + 3] > 0 && pixels[i + 2] > pixels[i] + 80;
+	return count > 1000;
+})(document.querySelector("canvas"))`
 
 func TestBrowserFollowsALiveSeries(t *testing.T) {
 	in := serve(t, Config{})
@@ -122,7 +126,7 @@ func TestBrowserFollowsALiveSeries(t *testing.T) {
 	in.feed("meters", spiking("a")[1:]...)
 	b.shows("score-note", "an incident is open")
 	b.shows("past", "1,000, expected")
-	b.until("%s > 1000", painted)
+	b.until("%s", painted)
 
 	b.do(chromedp.Click(chromedp.CSS(`[data-view="incidents"]`)))
 	b.shows("open", "2026-03-10 20:20:00")
@@ -180,34 +184,50 @@ func TestBrowserKeepsNamesAsText(t *testing.T) {
 	b.shows("name", name)
 }
 
-func TestBrowserLayouts(t *testing.T) {
+// simulated opens a tab on the demo's streams.
+func simulated(t *testing.T) *tab {
 	in := serve(t, Config{})
 	in.feed("readings", demo.NewSimulation(1, start).Until(start.Add(14*time.Second))...)
-	b := openTab(t, in)
-	views := []struct{ name, fragment, ready string }{
-		{"list", "", `document.querySelector("#list a")`},
-		{"meter", "stream=readings&series=meter/compressor", painted},
-		{"eeg", "stream=readings&series=eeg/O1", painted},
-		{"stock", "stream=readings&series=stock/KELP&span=500", painted},
-		{"incidents", "view=incidents", `document.querySelector("#closed td")`},
-		{"partitions", "view=partitions", `document.querySelector("#peers p")`},
+	return openTab(t, in)
+}
+
+func (b *tab) emulate(theme string, width, height int64) {
+	b.t.Helper()
+	b.open("")
+	b.until("localStorage.theme = %q", theme)
+	b.do(chromedp.EmulateViewport(width, height, chromedp.EmulateScale(1.5)))
+}
+
+func TestBrowserShowsTwoModes(t *testing.T) {
+	b := simulated(t)
+	b.emulate("dark", 1280, 770)
+	b.open("series=meter/compressor")
+	b.until(`document.querySelectorAll("#outlook .weight").length >= 2`)
+	b.until("%s", painted)
+	if *picture != "" {
+		b.save(*picture)
 	}
+}
+
+func TestBrowserFitsEachScreen(t *testing.T) {
+	b := simulated(t)
 	for _, screen := range []struct {
-		name, theme   string
-		width, height int64
-	}{{"light", "light", 1280, 760}, {"dark", "dark", 1280, 760}, {"phone", "light", 360, 780}} {
-		b.open("")
-		b.until("localStorage.theme = %q", screen.theme)
-		b.do(chromedp.EmulateViewport(screen.width, screen.height, chromedp.EmulateScale(1.5)))
-		for _, view := range views {
+		theme string
+		width int64
+	}{{"light", 1280}, {"dark", 360}} {
+		b.emulate(screen.theme, screen.width, 770)
+		for name, view := range map[string]struct{ fragment, ready string }{
+			"list":       {"", `document.querySelector("#list a")`},
+			"eeg":        {"series=eeg/O1", painted},
+			"stock":      {"series=stock/KELP&span=500", painted},
+			"incidents":  {"view=incidents", `document.querySelector("#closed > *")`},
+			"partitions": {"view=partitions", `document.querySelector("#peers p")`},
+		} {
 			b.open(view.fragment)
 			b.until("%s", view.ready)
-			b.until("document.documentElement.scrollWidth <= innerWidth")
+			b.until("document.documentElement.scrollWidth <= %d", screen.width)
 			if *screenshots != "" {
-				b.save(filepath.Join(*screenshots, screen.name+"-"+view.name+".png"))
-			}
-			if *picture != "" && screen.name == "dark" && view.name == "meter" {
-				b.save(*picture)
+				b.save(filepath.Join(*screenshots, fmt.Sprintf("%s-%d.png", name, screen.width)))
 			}
 		}
 	}

@@ -49,7 +49,7 @@ function options() {
       {},
       { stroke: () => palette.quiet, width: 0.7, spanGaps: true, points: { show: false } },
       { stroke: () => palette.text, width: 1.4, points: { show: false, filter: isolated, size: 2.5, fill: () => palette.text } },
-      { stroke: () => palette.tide, width: 1.4, dash: [4 * devicePixelRatio, 3 * devicePixelRatio], points: { show: false } },
+      { stroke: () => palette.text, width: 1, dash: [4 * devicePixelRatio, 3 * devicePixelRatio], points: { show: false } },
     ],
     axes: [
       { ...axis, size: 28, space: 110, grid: { show: false }, values: (_, ticks, __, ___, gap) => ticks.map((t) => timeLabel(t, gap)) },
@@ -99,7 +99,7 @@ function paintFan(u) {
   if (!chosen) return;
   const origin = view.history.at(-1);
   for (const [low, high] of [["p025", "p975"], ["p10", "p90"]]) {
-    paint({ fillStyle: palette.tide, globalAlpha: 0.09 }, (ctx) => {
+    paint({ fillStyle: palette.tide, globalAlpha: 0.06 }, (ctx) => {
       ctx.moveTo(x(origin.time), y(origin.value));
       view.forecast.forEach((step) => ctx.lineTo(x(step.time), y(step[high])));
       view.forecast.toReversed().forEach((step) => ctx.lineTo(x(step.time), y(step[low])));
@@ -109,13 +109,27 @@ function paintFan(u) {
   view.forecast.forEach((step, i) => shade(step, view.forecast[i - 1] ?? origin));
 }
 
-// shade darkens a step's column where its density is high, which shows modes that a band hides.
+// smooth blurs a density over a few bins, so that a peak's size tells of its weight.
+function smooth(density) {
+  const kernel = [1, 6, 15, 20, 15, 6, 1];
+  return density.map((_, bin) => kernel.reduce((sum, weight, i) => sum + weight * (density[bin + i - 3] ?? 0), 0) / 64);
+}
+
+// depths gives each bin the probability of all bins no denser than itself: 1 at the highest peak,
+// and near 0 in the tails and in a valley between modes.
+function depths(density) {
+  const result = [];
+  let sum = 0;
+  for (const bin of [...density.keys()].sort((a, b) => density[a] - density[b])) result[bin] = sum += density[bin];
+  return result;
+}
+
+// shade colours a step's column by depth, which shows the modes that a band hides.
 function shade({ time, density }, previous) {
   const { low, high } = view.grid;
-  const peak = Math.max(...density);
   const gradient = plot.ctx.createLinearGradient(0, y(low), 0, y(high));
-  density.forEach((value, bin) => {
-    const opacity = 0.62 * (value / peak) ** 0.8 || 0;
+  depths(smooth(density)).forEach((depth, bin) => {
+    const opacity = 0.85 * Math.min(1, 1.3 * depth) ** 1.2;
     gradient.addColorStop((bin + 0.5) / density.length, palette.tide.replace("rgb(", "rgba(").replace(")", `, ${opacity.toFixed(3)})`));
   });
   const [left, right] = [Math.round(x(previous.time)), Math.round(x(time))];
@@ -126,7 +140,8 @@ function paintIncidents() {
   const { top, height } = plot.bbox;
   for (const { start, end, peak } of view.incidents) {
     const width = Math.max(x(end ?? view.time) - x(start), 2 * devicePixelRatio);
-    paint({ fillStyle: palette.alarm, globalAlpha: 0.1 }, (ctx) => ctx.fillRect(x(start), top, width, height));
+    paint({ fillStyle: palette.alarm, globalAlpha: 0.05 }, (ctx) => ctx.fillRect(x(start), top, width, height));
+    paint({ fillStyle: palette.alarm }, (ctx) => ctx.fillRect(x(start), top, width, 2 * devicePixelRatio));
     if (peak) paintDot(x(peak.time), y(peak.value), palette.alarm);
   }
   paintDot(x(view.history.at(-1).time), y(view.history.at(-1).value), palette.text);
@@ -144,7 +159,8 @@ function paintDot(left, top, colour) {
 function paintDensity() {
   if (!chosen) return;
   const { bbox } = plot;
-  const { density, modes, time, ahead } = chosen;
+  const { modes, time, ahead } = chosen;
+  const density = smooth(chosen.density);
   const { low, high } = view.grid;
   const base = bbox.left + bbox.width + 12 * devicePixelRatio;
   const reach = (densityWidth() - 48) * devicePixelRatio / (Math.max(...density) || 1);

@@ -2,10 +2,12 @@ import { $, badge, element, fillTable } from "./dom.js";
 import { count, duration, moment, number, percent, seconds } from "./format.js";
 import { seriesLink } from "./route.js";
 
-function evidence({ peak, crossing }) {
+function evidence({ kind, peak, crossing }) {
   if (crossing) return `${percent(crossing.probability)} likely to cross ${number(crossing.threshold)}`;
   if (!peak) return "no readings";
   const show = (value) => number(value, (peak.high - peak.low) / 30 || undefined);
+  if (kind === "valley") return `${show(peak.value)}, between its usual levels`;
+  if (kind === "stuck") return `stays at ${number(peak.value)}`;
   return `${show(peak.value)}, expected ${show(peak.low)} to ${show(peak.high)}`;
 }
 
