@@ -9,7 +9,7 @@ var (
 	// An incident closes after this many readings back where the series was,
 	recovered uint16 = 12
 	// or after this many without a finding, when a lasting change has become the new normal.
-	accepted uint16 = 36
+	accepted uint16 = 24
 	// A stuck sensor is given longer.
 	acceptedStuck uint16 = 500
 	// shiftReadings away from the old level turn a spike or a drop into a level shift.
@@ -18,7 +18,7 @@ var (
 	restReadings uint16 = 200
 	restGain            = 0.5
 	// A return from a level shift within this many readings is a recovery, and no news.
-	returnReadings uint16 = 1000
+	returnReadings uint16 = 500
 )
 
 // bandScore is the normal score that bounds the 99% band which events report.
@@ -36,7 +36,7 @@ const (
 type anomaly struct {
 	Stage stage
 	Kind  Kind
-	// Channel is the slow channel that found it, or -1 if it began with a jump.
+	// Channel is the slow channel that found it, or jump.
 	Channel int8
 	Start   instant
 	// From is what was expected at the start, and To what came.
@@ -55,10 +55,14 @@ type anomaly struct {
 
 // follow takes the next reading, and returns the event that it causes, if any.
 func (a *anomaly) follow(r *Reading, predicted Prediction, seen *sighting, s *Settings) State {
-	found := a.strongest(r, seen, s)
+	var found *finding
+	if f := a.strongest(r, seen, s); f.kind != None {
+		found = &f
+	}
 	if a.Stage == quiet {
 		a.Wary, a.Shifted = max(a.Wary, 1)-1, max(a.Shifted, 1)-1
 		if found == nil {
+			a.overlook(r, seen)
 			return ""
 		}
 		if a.Shifted > 0 && math.Abs(r.Value-a.From) < math.Abs(a.To-a.From)/4 {
@@ -88,15 +92,24 @@ func (a *anomaly) follow(r *Reading, predicted Prediction, seen *sighting, s *Se
 	return ""
 }
 
+// overlook remembers a jump that the settings ruled out, so that the way back raises no alert either.
+func (a *anomaly) overlook(r *Reading, seen *sighting) {
+	for i := range 2 {
+		if f := &seen.sides[i]; f.strength >= 1 && f.channel == jump && a.Shifted == 0 {
+			a.From, a.To, a.Shifted = f.expected, r.Value, accepted
+		}
+	}
+}
+
 // strongest is the strongest finding that clears the bar and that the settings admit.
-func (a *anomaly) strongest(r *Reading, seen *sighting, s *Settings) (found *finding) {
+func (a *anomaly) strongest(r *Reading, seen *sighting, s *Settings) (found finding) {
 	bar := bars[s.Sensitivity] * (1 + restGain*float64(a.Wary)/float64(restReadings))
 	if seen.strength < bar {
-		return nil
+		return found
 	}
-	for i, side := range [...]Direction{Up, Down, Both} {
+	for i, side := range directions {
 		if f := &seen.sides[i]; f.strength >= bar && s.admits(r.Value, f.expected, side) {
-			found, bar = f, f.strength
+			found, bar = *f, f.strength
 		}
 	}
 	return found
@@ -104,7 +117,7 @@ func (a *anomaly) strongest(r *Reading, seen *sighting, s *Settings) (found *fin
 
 func (a *anomaly) count(r *Reading, seen *sighting, found *finding) {
 	away := (r.Value-a.From)/(a.To-a.From) > 0.5
-	if a.Channel >= 0 {
+	if a.Channel != jump {
 		away = seen.lasting&(1<<a.Channel) != 0
 	}
 	if away {
@@ -112,12 +125,10 @@ func (a *anomaly) count(r *Reading, seen *sighting, found *finding) {
 	} else {
 		a.Away, a.Back = 0, increment(a.Back)
 	}
-	if a.Calm = increment(a.Calm); found != nil && (found.channel < 0 || !away) {
+	if a.Calm = increment(a.Calm); found != nil && (found.channel == jump || !away) {
 		a.Calm = 0
 	}
 }
-
-func increment(n uint16) uint16 { return min(n, math.MaxUint16-1) + 1 }
 
 func (a *anomaly) notePeak(r *Reading, predicted Prediction, found *finding) {
 	// A slow change is measured from where the series should be, which the prediction has left.
@@ -130,12 +141,12 @@ func (a *anomaly) notePeak(r *Reading, predicted Prediction, found *finding) {
 // revise renames an incident that began with a jump, once its sequel tells more.
 func (a *anomaly) revise(found *finding) bool {
 	was := a.Kind
-	switch jump := was == Spike || was == Drop; {
+	switch brief := was == Spike || was == Drop; {
 	case found != nil && found.kind == Stuck:
 		a.Kind = Stuck
-	case jump && a.Away >= shiftReadings:
+	case brief && a.Away >= shiftReadings:
 		a.Kind = LevelShift
-	case jump && a.Back > 0 && found != nil && found.kind == Variance:
+	case brief && a.Back > 0 && found != nil && found.kind == Variance:
 		a.Kind, a.Channel = Variance, found.channel
 	}
 	return a.Kind != was

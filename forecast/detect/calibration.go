@@ -35,7 +35,13 @@ func (c *calibration) p(z float64) float64 {
 	// The series' own counts are interpolated in a straight line; the model's share is exact.
 	along := (z - calibrationEdges[bin]) / (calibrationEdges[bin+1] - calibrationEdges[bin])
 	count := (1-along)*float64(c.Beyond[bin]) + along*float64(c.Beyond[bin+1])
-	p := (0.1*count + calibrationPrior*twoSided(z)) / (float64(c.Beyond[0]) + calibrationPrior)
+	// The reading counts as half of one itself, so that a new record is no miracle, unless it is far out.
+	furthest := bin
+	for furthest > 0 && c.Beyond[furthest] == 0 {
+		furthest--
+	}
+	count += 0.5 * math.Exp(-2*max(0, z-calibrationEdges[furthest+1]-0.5))
+	p := (0.1*count + calibrationPrior*twoSided(z)) / (float64(c.Beyond[0]) + calibrationPrior + 0.5)
 
 	for i := range bin + 1 {
 		c.Beyond[i]++

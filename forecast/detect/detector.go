@@ -41,13 +41,21 @@ type Verdict struct {
 	// Alert is set on the one reading that opens an incident, and Kind then says what was seen.
 	Alert bool
 	Kind  Kind
+
+	// alerts has a bit for each sensitivity.
+	alerts uint8
 }
+
+// AlertsAt says whether Alert would be set at another sensitivity. It needs Settings.CompareSensitivities.
+func (v *Verdict) AlertsAt(sensitivity int) bool { return v.alerts&(1<<sensitivity) != 0 }
 
 // Detector follows one series. The zero value is ready. It must not be copied once in use.
 type Detector struct {
 	clock clock
 	// mature is nil until the first prediction, so that a series seen once costs little.
 	mature *mature
+	// rivals follow the series at each sensitivity, for a backtest. They are not stored.
+	rivals *[MaxSensitivity + 1]anomaly
 }
 
 // clock is what a detector knows of its series from the first reading on.
@@ -83,7 +91,22 @@ func (d *Detector) Observe(r Reading, predicted Prediction, s *Settings, events 
 			verdict.Alert, verdict.Kind = true, d.mature.Anomaly.Kind
 		}
 	}
+	if s.CompareSensitivities {
+		verdict.alerts = d.compare(&r, predicted, &seen, *s)
+	}
 	return verdict, d.dropUnwanted(r.Series, s, events)
+}
+
+func (d *Detector) compare(r *Reading, predicted Prediction, seen *sighting, s Settings) (alerts uint8) {
+	if d.rivals == nil {
+		d.rivals = new([MaxSensitivity + 1]anomaly)
+	}
+	for s.Sensitivity = MinSensitivity; s.Sensitivity <= MaxSensitivity; s.Sensitivity++ {
+		if d.rivals[s.Sensitivity].follow(r, predicted, seen, &s) == Opened {
+			alerts |= 1 << s.Sensitivity
+		}
+	}
+	return alerts
 }
 
 // score does the part of Observe that no setting affects.

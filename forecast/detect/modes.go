@@ -2,18 +2,20 @@ package detect
 
 import "math"
 
-const maxSpans = 8
-
-var (
-	// usualReadings is how many readings make a span a place where the series lives.
-	usualReadings uint16  = 12
-	valleyWidths  float32 = 0.6
+const (
+	maxSpans = 8
+	// A span is a mode once it holds this many readings, and modeShare of all.
+	modeReadings = 12
 )
 
-// modes covers all of a series' values with a few spans. The widest gaps stay between them.
+// modes covers all of a series' values with a few spans, which leaves the widest gaps between them.
+// It does not ask the model, whose density is never quite zero in a valley.
 type modes struct {
-	Count uint8
 	Spans [maxSpans + 1]span
+	// Leaps are the two largest changes between readings.
+	Leaps [2]float32
+	Total uint16
+	Count uint8
 }
 
 type span struct {
@@ -23,64 +25,75 @@ type span struct {
 
 func (s *span) width() float32 { return s.High - s.Low }
 
-// around returns the usual spans next below and above x; both are the same if x is in one.
-func (m *modes) around(x float32) (below, above *span) {
+// near says whether x belongs to the span's readings.
+func (s *span) near(x float32) bool { return x >= s.Low-s.width()/2 && x <= s.High+s.width()/2 }
+
+// place is where a value lies among the modes.
+type place struct {
+	// mode counts from 1 in a series that habitually switches between several. Otherwise, and for a
+	// value in none of them, it is 0.
+	mode uint8
+	// valley is how far the value lies inside an empty gap: 1 when it clearly belongs to neither side.
+	valley float32
+}
+
+func (m *modes) locate(x, grain float32) (p place) {
+	var (
+		below        *span
+		between      int
+		mode, within uint8 = 1, 0
+	)
+	least := max(modeReadings, uint16(modeShare*float32(m.Total)))
 	for i := range m.Count {
 		s := &m.Spans[i]
-		if s.Readings < usualReadings {
+		if s.Readings < least {
+			between += int(s.Readings)
 			continue
 		}
-		if s.Low <= x {
-			below = s
+		if below != nil && m.apart(below, s, between, grain) {
+			p.valley = max(p.valley, depth(x, below, s))
+			if m.Leaps[1] > (s.Low-below.High)/2 {
+				mode++
+			}
 		}
-		if s.High >= x {
-			return below, s
+		if s.near(x) {
+			within = mode
 		}
+		below, between = s, 0
 	}
-	return below, nil
+	if mode > 1 {
+		p.mode = within
+	}
+	return p
 }
 
-// valley is how far x lies inside a gap between usual spans: 1 when clearly in neither.
-func (m *modes) valley(x, grain float32) (strength, nearest float32) {
-	below, above := m.around(x)
-	if below == nil || above == nil || below == above {
-		return 0, 0
-	}
+// apart says whether a real gap parts two spans: wide, nearly empty, and more than the series'
+// resolution, unless the series only ever has those two values.
+func (m *modes) apart(below, above *span, between int, grain float32) bool {
+	gap, low, high := above.Low-below.High, int(below.Readings), int(above.Readings)
+	binary := below.width()+above.width() == 0 && 100*(low+high) >= 99*int(m.Total)
+	return gap > max(below.width(), above.width())/2 && 20*between <= min(low, high) && (gap > 3*grain || binary)
+}
+
+func depth(x float32, below, above *span) float32 {
+	// A span of few readings has not shown its full width yet.
 	reach := func(s *span) float32 {
-		return max(valleyWidths*s.width()*(1+40/float32(s.Readings)), 0.1*(above.Low-below.High), grain)
+		return max(valleyWidths*s.width()*(1+40/float32(s.Readings)), (above.Low-below.High)/10)
 	}
-	up, down := (x-below.High)/reach(below), (above.Low-x)/reach(above)
-	if up < down {
-		return up, below.High
-	}
-	return down, above.Low
+	return min((x-below.High)/reach(below), (above.Low-x)/reach(above))
 }
 
-// switched says whether a move from one value to another went from a usual mode to a different one.
-func (m *modes) switched(from, to float32) bool {
-	a, b := m.home(from), m.home(to)
-	return a != nil && b != nil && max(a.Low-b.High, b.Low-a.High) > max(a.width(), b.width())/2
-}
-
-// home is the usual span that holds x, or nearly does.
-func (m *modes) home(x float32) *span {
-	below, above := m.around(x)
-	switch {
-	case below != nil && x <= below.High+below.width()/2:
-		return below
-	case above != nil && x >= above.Low-above.width()/2:
-		return above
+func (m *modes) learn(x, change float32) {
+	if change > m.Leaps[1] {
+		m.Leaps = [2]float32{max(change, m.Leaps[0]), min(change, m.Leaps[0])}
 	}
-	return nil
-}
-
-func (m *modes) learn(x float32) {
+	m.Total++
 	at := uint8(0)
 	for at < m.Count && m.Spans[at].High < x {
 		at++
 	}
 	if s := &m.Spans[at]; at < m.Count && s.Low <= x {
-		s.Readings = min(s.Readings, math.MaxUint16-1) + 1
+		s.Readings++
 		return
 	}
 	copy(m.Spans[at+1:], m.Spans[at:m.Count])
@@ -91,21 +104,20 @@ func (m *modes) learn(x float32) {
 }
 
 func (m *modes) mergeClosest() {
-	gap := func(i uint8) float32 { return m.Spans[i+1].Low - m.Spans[i].High }
-	at := uint8(0)
+	at, least := uint8(0), float32(math.MaxFloat32)
 	for i := range m.Count - 1 {
-		if gap(i) < gap(at) {
-			at = i
+		if gap := m.Spans[i+1].Low - m.Spans[i].High; gap < least {
+			at, least = i, gap
 		}
 	}
 	s, next := &m.Spans[at], m.Spans[at+1]
-	s.High, s.Readings = next.High, s.Readings+min(next.Readings, math.MaxUint16-s.Readings)
+	s.High, s.Readings = next.High, s.Readings+next.Readings
 	copy(m.Spans[at+1:], m.Spans[at+2:m.Count])
 	m.Count--
 }
 
-// age halves the counts and drops the spans that empty, so that old outliers free their places.
-func (m *modes) age() {
+// halve drops the spans that it empties, so that old outliers free their places.
+func (m *modes) halve() {
 	kept := uint8(0)
 	for _, s := range m.Spans[:m.Count] {
 		if s.Readings /= 2; s.Readings > 0 {
@@ -113,5 +125,5 @@ func (m *modes) age() {
 			kept++
 		}
 	}
-	m.Count = kept
+	m.Count, m.Total = kept, m.Total/2
 }

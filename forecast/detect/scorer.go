@@ -2,239 +2,226 @@ package detect
 
 import "math"
 
-type signal uint8
-
 const (
-	level signal = iota
-	tamed
-	residual
-	latent
-	bias
-	energy
-	seasonal
-	roughness
-	calm
-	repeats
-	signals
+	// maxOffset keeps sums of offsets from the anchor within float32.
+	maxOffset = 1e25
 )
 
-type channel struct {
-	signal signal
-	span   float32
-	sign   float32
-	rarity float64
-}
-
-var channels = [...]channel{
-	{level, 1, 1, 1}, {level, 1, -1, 1},
-	{tamed, 4, 1, 1}, {tamed, 4, -1, 1},
-	{tamed, 16, 1, 1}, {tamed, 16, -1, 1},
-	{tamed, 64, 1, 1}, {tamed, 64, -1, 1},
-	{residual, 1, 1, 1}, {residual, 1, -1, 1},
-	{latent, 1, 1, 1}, {latent, 1, -1, 1},
-	{bias, 8, 1, 1}, {bias, 8, -1, 1},
-	{energy, 8, 1, 1},
-	{seasonal, 4, 1, 1}, {seasonal, 4, -1, 1},
-	{seasonal, 32, 1, 1}, {seasonal, 32, -1, 1},
-	{roughness, 8, 1, 1}, {roughness, 48, 1, 1},
-	{calm, 24, -1, 1},
-	{repeats, 1, 1, 1},
-}
-
-var (
-	warmReadings uint32  = 64
-	grainShare   float32 = 0.2
-	latentGrain  float32 = 0.25
-	storyLength  uint16  = 24
-)
-
-const maxOffset = 1e30
-
-type finding struct {
-	strength float64
-	kind     Kind
-	expected float64
-	channel  int8
-}
-
-// sighting is what the scorer makes of a reading.
-type sighting struct {
-	strength float64
-	// sides holds the strongest finding upward, downward and on neither side.
-	sides [3]finding
-	// lasting has a bit for each channel that is in an excursion.
-	lasting uint32
-	repeat  bool
-}
-
-func scoreOf(strength float64) float64 { return strength / (1 + strength) }
-
+// scorer measures how strange each reading of a series is. No setting affects it.
 type scorer struct {
-	Seen, SeenSeasonal  uint32
-	Anchor              float64
-	Previous, PrevTamed float32
-	Grain               float32
-	Moves               uint8
-	Run                 uint32
-	Story               uint16
-	Smooth              [len(channels)]float32
-	Tails               [len(channels)]tail
-	Profile             profile
-	Modes               modes
+	// Values are float32 offsets from the first.
+	Anchor float64
+	// Previous is the last reading, Moved its step and Departure its distance from the profile.
+	Previous, Moved, Departure float32
+	// Seen counts readings, and SeenSeasonal those for which the profile had a value.
+	Seen, SeenSeasonal uint32
+	Run                uint32
+	// Story counts the readings since an anomaly began, until it is taken as explained.
+	Story uint16
+	// Mode is the previous reading's, and Switched says whether it had just changed.
+	Mode     uint8
+	Switched bool
+	Excused  bool
+
+	Averages [len(channels)]float32
+	Tails    [len(channels)]tail
+	Texture  texture
+	Profile  profile
+	Modes    modes
+}
+
+// sample is one reading on its way through the scorer.
+type sample struct {
+	value, expected float64
+	// x is the value's offset and z its normal score; stride is the root of the steps since the last.
+	x, z, stride float32
+	usual        float32
+	days         uint8
+	place
+	switched bool
+	signals  [signals]float32
 }
 
 func (s *scorer) see(r *Reading, steps, expected, z float64, out *sighting) {
 	if s.Seen == 0 {
 		s.Anchor = r.Value
 	}
-	x := float32(clamp(r.Value-s.Anchor, maxOffset))
-	var in, grains [signals]float32
-	in[level] = x
-	in[residual] = float32(clamp(r.Value-expected, maxOffset) / math.Sqrt(steps))
-	in[latent] = float32(z)
-	if x == s.Previous {
+	p := sample{value: r.Value, expected: expected, x: float32(clamp(r.Value-s.Anchor, maxOffset)), z: float32(z), stride: sqrt(float32(steps))}
+	p.usual, p.days = s.Profile.enter(r.Time)
+	p.place = s.Modes.locate(p.x, s.Texture.grain())
+	p.switched = p.mode != 0 && s.Mode != 0 && p.mode != s.Mode
+	if out.repeat = p.x == s.Previous; out.repeat {
 		s.Run++
-		out.repeat = true
-		if math.Abs(z) < 2 {
-			in[residual], in[latent] = 0, 0
-		}
 	} else {
 		s.Run = 0
 	}
-	switched := s.Modes.switched(s.Previous, x)
-	if switched {
-		in[residual], in[latent] = 0, 0
-	}
-	in[bias] = max(-4, min(4, in[latent]))
-	in[energy] = abs(in[bias])
-	in[repeats] = float32(s.Run)
-	usual, known := s.Profile.enter(r.Time)
-	var grain float32
-	if s.Moves >= 4 {
-		grain = s.Grain
-	}
-	for i := range grains {
-		grains[i] = grain * grainShare
-	}
-	grains[latent], grains[bias], grains[energy], grains[repeats], grains[calm] = latentGrain, latentGrain, latentGrain*0.6, 1, 0.2
 
-	var strongest float32
-	for i := range channels {
-		c, t := &channels[i], &s.Tails[i]
-		if i == 2 {
-			in[tamed] = -s.Tails[1].tame(-s.Tails[0].tame(x))
-			in[seasonal] = in[tamed] - usual
-			in[roughness] = abs(in[tamed]-s.PrevTamed) / float32(math.Sqrt(steps))
-			in[calm] = in[roughness]
-		}
-		seen := s.Seen
+	p.signals[level] = p.x
+	s.watch(levelUp, levelDown+1, &p, out)
+	s.derive(&p)
+	s.watch(levelDown+1, len(channels), &p, out)
+	if p.valley > 0 && s.Seen >= warmReadings {
+		out.noteValley(&p)
+	}
+	s.explain(out.strength)
+	// Below every base, the score still grades readings by their probability.
+	out.strength = max(out.strength, min(math.Abs(z), 5)/20)
+	s.learn(&p)
+}
+
+// derive fills in the other signals, once the level's tails have seen the value.
+func (s *scorer) derive(p *sample) {
+	x := p.x
+	if p.mode == 0 {
+		x = s.tame(levelUp, x)
+	}
+	move := abs(x-s.Texture.Recent[0]) / p.stride
+	if p.switched {
+		move = s.Texture.Move
+	} else if s.Run == 0 || abs(p.z) >= 2 {
+		// On a flat line the prediction's own jitter is no signal.
+		p.signals[residual], p.signals[latent] = float32(clamp(p.value-p.expected, maxOffset))/p.stride, p.z
+	}
+	p.signals[tamed], p.signals[seasonal] = x, x-p.usual
+	// The lesser of two steps, since one alone is a shift and not roughness.
+	p.signals[roughness], p.signals[stillness], p.signals[repeats] = min(move, s.Moved), move, float32(s.Run)
+	if s.Moved = move; s.Run > 0 {
+		p.signals[stillness] = s.Texture.Move // Repeats have a channel of their own.
+	}
+	s.excuse(p)
+}
+
+// excuse sets the daily profile aside while the series is off it just as the model foretold, as at
+// a weekend or on a holiday.
+func (s *scorer) excuse(p *sample) {
+	departure, before := p.signals[seasonal], s.Departure
+	s.Departure = departure
+	if abs(departure) <= excuseSpread*s.seasonalSpread() || abs(p.z) > excuseZ {
+		s.Excused = false
+		return
+	}
+	foretold := float32(clamp(p.expected-s.Anchor, maxOffset)) - p.usual - before
+	s.Excused = s.Excused || foretold/departure > 0.5
+}
+
+// seasonalSpread is how far ordinary readings stray from the profile, on their tighter side.
+func (s *scorer) seasonalSpread() float32 {
+	up, down := &s.Tails[briefSeasonUp], &s.Tails[briefSeasonUp+1]
+	return min(up.Rises[0]+up.Rises[1], down.Rises[0]+down.Rises[1]) + s.Texture.Move
+}
+
+// tame clips a value at the fences of a pair of channels.
+func (s *scorer) tame(up int, x float32) float32 {
+	return -s.Tails[up+1].tame(-s.Tails[up].tame(x, s.patience()), s.patience())
+}
+
+// patience is for how many readings a value beyond a fence is doubted: few while fences are guesses.
+func (s *scorer) patience() uint16 {
+	if s.Seen < warmReadings {
+		return youngPatience
+	}
+	return transient
+}
+
+// watch passes a sample through a range of the channels.
+func (s *scorer) watch(from, to int, p *sample, out *sighting) {
+	for i := from; i < to; i++ {
+		c, t, seen := &channels[i], &s.Tails[i], s.Seen
 		if c.signal == seasonal {
-			if seen = s.SeenSeasonal; !known {
+			if seen = s.SeenSeasonal; p.days == 0 {
 				continue
 			}
 		}
-		if c.rarity == 0 {
+		x := s.average(i, p.signals[c.signal], seen)
+		// The tail waits for the average to settle.
+		settling := uint32(c.span / 2)
+		if seen <= settling {
+			t.start(x)
 			continue
 		}
-		v := in[c.signal]
-		if c.span > 1 {
-			s.Smooth[i] += (v - s.Smooth[i]) / min(c.span, float32(seen+1))
-			v = s.Smooth[i]
-			if seen < uint32(c.span/2) {
-				continue
+		seen -= settling
+		rose := t.rose(x)
+		if rose {
+			t.Fence = t.Base + s.fence(c, t, seen)
+		}
+		if rose || t.Age > 0 {
+			if strength := t.follow(x); strength > 0 && seen >= warmReadings+uint32(t.Age) {
+				s.report(i, strength, p, out)
 			}
-			seen -= uint32(c.span / 2)
-		}
-		if c.signal == calm {
-			v = float32(math.Log(float64(v + 0.01*s.Tails[20].Means[0] + grain*0.1 + 1e-30)))
-		}
-		strength := t.see(v*c.sign, seen, c, grains[c.signal]/float32(math.Sqrt(float64(c.span))))
-		if t.Age > 0 {
-			out.lasting |= 1 << i
-		}
-		if strength <= 0 || seen < warmReadings {
-			continue
-		}
-		strongest = max(strongest, strength)
-		side := 0
-		switch {
-		case c.signal == calm || c.signal == repeats:
-			side = 2
-		case c.signal == roughness || c.signal == energy:
-			if r.Value < expected {
-				side = 1
+			if t.Age > 0 {
+				out.lasting |= 1 << i
 			}
-		case c.sign < 0:
-			side = 1
 		}
-		if f := &out.sides[side]; float64(strength) > f.strength {
-			*f = finding{strength: float64(strength), expected: expected, channel: int8(i), kind: Spike}
-			s.describe(f, c, t, r.Value, usual)
-		}
+		t.Peak = max(t.Peak, x)
+		t.learn(t.tame(x, s.patience()), 2/float32(min(seen+2, memory)))
 	}
-	if strength, nearest := s.Modes.valley(x, grain); strength > 0 && s.Seen >= warmReadings {
-		strongest = max(strongest, strength)
-		side := 0
-		if r.Value < expected {
-			side = 1
-		}
-		_ = nearest
-		if f := &out.sides[side]; strength >= 1 || float64(strength) > f.strength {
-			*f = finding{strength: max(f.strength, float64(strength)), expected: expected, channel: -1, kind: Valley}
-		}
-	}
-	out.strength = max(float64(strongest), min(math.Abs(z), 5)/20)
+}
 
-	if s.Story > 0 {
-		if s.Story++; s.Story > storyLength {
-			s.Story = 0
-			for i := range s.Tails {
-				s.Tails[i].Explained = s.Tails[i].Age > 0
-			}
-		}
-	} else if strongest >= 1 {
-		s.Story = 1
+// average updates a channel's average, and returns it as its tail sees it.
+func (s *scorer) average(i int, x float32, seen uint32) float32 {
+	c := &channels[i]
+	if c.span > 1 {
+		s.Averages[i] += (x - s.Averages[i]) / float32(min(uint32(c.span), seen+1))
+		x = s.Averages[i]
 	}
-	if move := abs(x - s.Previous); move > 0 {
-		if s.Moves == 0 || move < s.Grain {
-			s.Grain = move
-		}
-		s.Moves = min(s.Moves+1, 4)
+	if c.signal == stillness {
+		x = float32(math.Log(float64(x + s.Texture.Move/100 + s.Texture.grain()/10 + 1e-30)))
 	}
-	s.Profile.learn(in[tamed])
-	s.Modes.learn(x)
-	s.Previous, s.PrevTamed = x, in[tamed]
-	s.Seen++
-	if known {
-		s.SeenSeasonal++
+	return x * c.sign
+}
+
+// explain lets a change become the new normal. Shortly after an anomaly begins, the excursions then
+// under way are put down to it, so that slow channels do not announce it again as they catch up.
+// The level itself may still speak if it goes much further.
+func (s *scorer) explain(strength float64) {
+	if s.Story == 0 && strength < 1 {
+		return
 	}
-	if s.Seen%64 == 0 {
-		for i := range s.Tails {
-			s.Tails[i].age(s.Seen)
-		}
-		if s.Seen%4096 == 0 {
-			s.Modes.age()
+	if s.Story++; s.Story <= storyLength {
+		return
+	}
+	s.Story = 0
+	for i := range s.Tails {
+		if t := &s.Tails[i]; t.Age > 0 && channels[i].signal == level {
+			t.Base, t.Fence = t.Peak, t.Peak+max(regain*(max(t.Peak, t.Fence)-t.Mean), t.Fence-t.Base)
+		} else {
+			t.Explained = t.Age > 0
 		}
 	}
 }
 
-func (s *scorer) describe(f *finding, c *channel, t *tail, value float64, usual float32) {
-	switch c.signal {
-	case level, residual, latent:
-		if c.sign < 0 {
-			f.kind = Drop
-		}
-		f.channel = -1
-	case tamed, bias, seasonal:
-		f.kind = LevelShift
-	case energy, roughness, calm:
-		f.kind = Variance
-	case repeats:
-		f.kind = Stuck
+func (s *scorer) learn(p *sample) {
+	x, change := p.signals[tamed], abs(p.x-s.Previous)
+	if change > 0 {
+		s.Texture.noteChange(change)
 	}
-	if debug != nil {
-		debug(f, c)
+	s.Texture.learn(x, s.Averages[recentUp], s.Seen > 1 && p.stride < 1.25 && !p.switched && !s.Switched)
+	s.Modes.learn(p.x, change)
+	if p.days >= trustedDays {
+		// Otherwise an anomaly would come back tomorrow as its mirror image.
+		limit := profileClip * s.seasonalSpread()
+		x = min(max(x, p.usual-limit), p.usual+limit)
+	}
+	s.Profile.learn(x)
+	s.Previous, s.Mode, s.Switched = p.x, p.mode, p.switched
+	if s.Seen++; p.days > 0 {
+		s.SeenSeasonal = min(s.SeenSeasonal+1, oldAge)
+	}
+	if s.Seen%blockReadings == 0 {
+		s.forget()
 	}
 }
 
-var debug func(f *finding, c *channel)
+func (s *scorer) forget() {
+	halving := s.Seen >= memory && s.Seen%(memory/2) == 0
+	for i := range s.Tails {
+		if s.Tails[i].endBlock(); halving {
+			s.Tails[i].halve()
+		}
+	}
+	if halving {
+		s.Modes.halve()
+		// Past old age only the count's rhythm matters, and it must not wrap round to youth.
+		s.Seen = min(s.Seen, 4*memory)
+	}
+}

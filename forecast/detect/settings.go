@@ -41,6 +41,9 @@ type Settings struct {
 
 	// SilentSteps is how many of its own steps a series may miss before it is silent; 0 for any number.
 	SilentSteps int `toml:"silent_steps" kong:"-"`
+
+	// CompareSensitivities makes verdicts tell what every sensitivity would do; see [Verdict.AlertsAt].
+	CompareSensitivities bool `toml:"-" kong:"-"`
 }
 
 // Defaults returns the settings of a stream that states none.

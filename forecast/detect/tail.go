@@ -2,121 +2,106 @@ package detect
 
 import "math"
 
-var (
-	tailMemory  float32 = 8192
-	rarity              = 10.0
-	runsPrior           = 2.0
-	runsScale           = 12.0
-	recordGain  float32 = 1.1
-	usualGain   float32 = 2.5
-	recordFade  float32 = 1.0 / 256
-	transient   uint16  = 32
-	usualRank           = 2
-	levelRarity         = 1.0
-)
+// memory is about how many readings a running mean covers, once the series is that old.
+const memory = 8192
 
-const recordPeaks = 3
-
-// tail learns how high one channel ordinarily goes, and sets a fence above that.
+// tail learns how high one channel ordinarily goes. An excursion is a spell above its base, which
+// about one reading in twelve exceeds.
 type tail struct {
-	// Means are nested: the channel's mean, the mean of its values above that, and so on.
-	Means  [4]float32
-	Counts [3]uint16
-	// Excursions counts the times that the channel rose above Means[2].
+	// Rises are nested mean excesses: over Mean, over Mean plus that, and over the base, which is
+	// the sum of those three. They need no scale to start from, and cope with ties and any skew.
+	Mean       float32
+	Rises      [3]float32
+	Counts     [3]uint16
 	Excursions uint16
-	// Record holds the highest peaks of past excursions, highest first.
-	Record [recordPeaks]float32
+	// Record holds the highest peaks of past blocks, highest first, and Peak that of the present one.
+	Record [3]float32
+	Peak   float32
 
-	// The excursion under way, if Age is above 0.
-	Base, Fence, Peak float32
-	Age               uint16
-	Explained         bool
+	// The excursion under way, if Age is above 0. Base and Fence are fixed at its start, so that a
+	// drift cannot carry them along. It is Explained once it has been part of an anomaly.
+	Base, Fence float32
+	Age         uint16
+	Explained   bool
 }
 
-// see takes the channel's next value and returns its strength: 0 at the base and 1 at the fence.
-func (t *tail) see(x float32, seen uint32, c *channel, grain float32) (strength float32) {
-	if seen == 0 {
-		t.Means = [4]float32{x, x, x, x}
-		t.Record = [recordPeaks]float32{x, x, x}
+func (t *tail) start(x float32) { *t = tail{Mean: x, Peak: x, Record: [...]float32{x, x, x}} }
+
+// rose says whether x starts an excursion, which then needs a Fence.
+func (t *tail) rose(x float32) bool {
+	base := t.Mean + t.Rises[0] + t.Rises[1]
+	if t.Age > 0 || x <= base {
+		return false
+	}
+	t.Base, t.Excursions = base, increment(t.Excursions)
+	return true
+}
+
+// follow takes a value of an excursion, and returns its strength: 0 at the base and 1 at the fence.
+func (t *tail) follow(x float32) float32 {
+	if t.Age > 0 && x <= t.Mean+t.Rises[0]+t.Rises[1]/2 {
+		t.Age, t.Explained = 0, false
 		return 0
 	}
-	switch {
-	case t.Age == 0 && x > t.Means[2]:
-		t.Base, t.Peak, t.Age = t.Means[2], t.Means[2], 1
-		t.Fence = t.fence(seen, c, grain)
-		t.Excursions = min(t.Excursions, math.MaxUint16-1) + 1
-	case t.Age > 0 && x <= min(t.Means[1], t.Base):
-		t.remember()
-	case t.Age > 0:
-		t.Age = min(t.Age, math.MaxUint16-1) + 1
+	if t.Age = increment(t.Age); t.Explained || x <= t.Base {
+		return 0
 	}
-	if t.Age > 0 {
-		if t.Explained {
-			if x > t.Means[2] && x <= t.Peak || x <= t.Means[1] {
-				// still the same story
-			}
-			if x <= t.Means[1] && t.Age > 1024 {
-				defer t.remember()
-			}
-		} else if x > t.Base {
-			strength = (x - t.Base) / (t.Fence - t.Base)
-		}
-		t.Peak = max(t.Peak, x)
-		x = t.tame(x)
-	}
-	t.learn(x, seen)
-	return strength
+	return (x - t.Base) / (t.Fence - t.Base)
 }
 
 // tame clips a value at the fence, until the excursion has lasted long enough to be believed.
-func (t *tail) tame(x float32) float32 {
-	if t.Age > 0 && t.Age <= transient && x > t.Fence {
+func (t *tail) tame(x float32, patience uint16) float32 {
+	if t.Age > 0 && t.Age <= patience && x > t.Fence {
 		return t.Fence
 	}
 	return x
 }
 
-func (t *tail) learn(x float32, seen uint32) {
-	t.Means[0] += (x - t.Means[0]) / min(float32(seen+1), tailMemory)
-	for i := range t.Counts {
-		if x <= t.Means[i] {
-			return
-		}
+// learn weighs values in proportion to their rank in time, which soon forgets how a series began.
+func (t *tail) learn(x, weight float32) {
+	excess := x - t.Mean
+	t.Mean += excess * weight
+	for i := 0; i < len(t.Rises) && excess > 0; i++ {
 		t.Counts[i]++
-		t.Means[i+1] += (x - t.Means[i+1]) / float32(t.Counts[i])
+		excess -= t.Rises[i]
+		t.Rises[i] += excess * 2 / float32(t.Counts[i]+1)
 	}
 }
 
-func (t *tail) remember() {
-	peak := t.Peak
-	for i, held := range t.Record {
-		if peak > held {
-			t.Record[i], peak = peak, held
-		}
-	}
-	t.Age, t.Explained = 0, false
-}
-
-// age is called every 64 readings.
-func (t *tail) age(seen uint32) {
+// endBlock enters the block's peak in the record, and lets older ones sink towards the mean. A burst
+// so counts once, however many peaks it has. An excursion under way extends the block.
+func (t *tail) endBlock() {
 	for i := range t.Record {
-		t.Record[i] += (t.Means[2] - t.Record[i]) * recordFade
+		t.Record[i] += (t.Mean - t.Record[i]) * recordFade
 	}
-	if seen >= uint32(tailMemory) && seen%uint32(tailMemory/2) == 0 {
-		for i := range t.Counts {
-			t.Counts[i] /= 2
+	if t.Age > 0 {
+		return
+	}
+	for i, held := range t.Record {
+		if t.Peak > held {
+			t.Record[i], t.Peak = t.Peak, held
 		}
-		t.Excursions /= 2
 	}
+	t.Peak = t.Mean
 }
 
-func (t *tail) fence(seen uint32, c *channel, grain float32) float32 {
-	scale := max(t.Means[3]-t.Base, grain, 1e-6*abs(t.Base), 1e-30)
-	length := (float64(t.Counts[2]) + float64(c.span)) / (float64(t.Excursions) + 1)
-	k := float64(min(float32(seen), tailMemory))/(runsScale*length) + runsPrior
-	significant := scale * float32(k*(math.Exp(rarity*c.rarity/k)-1))
-	novel := min(recordGain*(t.Record[0]-t.Base), usualGain*(t.Record[usualRank]-t.Base))
-	return t.Base + max(significant, novel)
+// halve keeps the counts within memory.
+func (t *tail) halve() {
+	for i := range t.Counts {
+		t.Counts[i] /= 2
+	}
+	t.Excursions /= 2
 }
 
-func abs(x float32) float32 { return max(x, -x) }
+// chances is the number of independent excursions that the channel has had time for.
+func (t *tail) chances(span float32, seen uint32) float32 {
+	length := (float32(t.Counts[2]) + span) / (float32(t.Excursions) + 1)
+	return float32(min(seen, memory))/(runsScale*length) + 0.5
+}
+
+// reach is the excess, in scales, that one excursion in e^rarity would pass under an exponential
+// tail. With the scale known from only k excursions the predictive law is Lomax, which keeps young
+// and slow channels quiet.
+func reach(k float32) float32 { return k * float32(math.Exp(rarity/float64(k))-1) }
+
+func increment(n uint16) uint16 { return min(n, math.MaxUint16-1) + 1 }
