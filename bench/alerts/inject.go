@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -15,7 +16,7 @@ type site struct {
 	before, rest []float64
 	// room is the longest that a passing anomaly may last.
 	room int
-	// spread is the width of the middle 99% of the series, with the anomaly's sign.
+	// spread is the width of the middle 99.9% of the series, with the anomaly's sign.
 	spread float64
 }
 
@@ -23,22 +24,33 @@ var anomalies = []struct {
 	name  string
 	apply func(site)
 }{
-	{"spike", spike}, {"burst", burst}, {"plateau", plateau}, {"level_shift", levelShift}, {"drift", drift},
+	{"spike", spike}, {"burst", burst}, {"swell", swell}, {"plateau", plateau},
+	{"level_shift", levelShift}, {"drift", drift},
 	{"variance", variance}, {"missed_peak", missedPeak}, {"stuck", stuck}, {"outage", outage},
 }
 
-// inject adds one to three anomalies after the first fifth of a series. As in the Numenta Anomaly
-// Benchmark their windows are centred on the onsets, and together cover a tenth of the series.
-func inject(rng *rand.Rand, s *series) {
+// inject labels a series' own standouts, and adds up to two anomalies after its first fifth. As in
+// the Numenta Anomaly Benchmark, windows are centred on the onsets and cover about a tenth of a series.
+func inject(rng *rand.Rand, s *series, recorded bool) {
 	sorted := slices.Sorted(slices.Values(s.values))
-	spread := stat.Quantile(0.995, stat.Empirical, sorted, nil) - stat.Quantile(0.005, stat.Empirical, sorted, nil)
-	if spread == 0 {
-		spread = 1
+	spread := cmp.Or(stat.Quantile(0.9995, stat.Empirical, sorted, nil)-stat.Quantile(0.0005, stat.Empirical, sorted, nil), 1)
+	var onsets []int
+	if recorded {
+		onsets = standouts(s.values)
 	}
-	length, count := len(s.values), 1+rng.IntN(3)
-	half, share := length/20/count, length*4/5/count
-	for i := range count {
-		onset := length/5 + i*share + half + rng.IntN(share-2*half)
+	length, count := len(s.values), max(1+rng.IntN(2), len(onsets))
+	half := length / 20 / count
+	mark := func(onset int, kind string) {
+		s.labels = append(s.labels, label{s.times[max(onset-half, 0)], s.times[min(onset+half, length-1)], kind})
+	}
+	for _, onset := range onsets {
+		mark(onset, "standout")
+	}
+	for range count - len(onsets) {
+		onset := length/5 + rng.IntN(length*4/5-half)
+		if slices.ContainsFunc(onsets, func(other int) bool { return max(onset-other, other-onset) <= 2*half }) {
+			continue
+		}
 		anomaly := anomalies[rng.IntN(len(anomalies))]
 		at := site{rng: rng, before: s.values[:onset], rest: s.values[onset:], room: half, spread: spread}
 		if rng.IntN(3) == 0 {
@@ -47,9 +59,11 @@ func inject(rng *rand.Rand, s *series) {
 		original := slices.Clone(at.rest[:half])
 		// Holding a series that was constant anyway is no anomaly.
 		if anomaly.apply(at); !slices.Equal(original, at.rest[:half]) {
-			s.labels = append(s.labels, label{s.times[onset-half], s.times[onset+half], anomaly.name})
+			onsets = append(onsets, onset)
+			mark(onset, anomaly.name)
 		}
 	}
+	slices.SortFunc(s.labels, func(a, b label) int { return a.start.Compare(b.start) })
 }
 
 // stretch is the part of the series that an anomaly of at least the given length covers.
@@ -64,15 +78,23 @@ func (s site) add(values []float64, low, high float64) {
 	}
 }
 
-func spike(s site)      { s.add(s.rest[:1+s.rng.IntN(2)], 0.5, 3) }
-func plateau(s site)    { s.add(s.stretch(6), 0.25, 1.5) }
-func levelShift(s site) { s.add(s.rest, 0.2, 1) }
+func spike(s site)      { s.add(s.rest[:1+s.rng.IntN(2)], 0.5, 2) }
+func plateau(s site)    { s.add(s.stretch(6), 0.2, 1) }
+func levelShift(s site) { s.add(s.rest, 0.15, 0.8) }
 
 // burst is a run of erratic values to one side, which fades.
 func burst(s site) {
 	values, size := s.stretch(8), s.spread*between(s.rng, 0.4, 1.5)
 	for i := range values {
 		values[i] += size * s.rng.ExpFloat64() * math.Exp(-3*float64(i)/float64(len(values)))
+	}
+}
+
+// swell rises and falls smoothly, so that no single step gives it away.
+func swell(s site) {
+	values, size := s.stretch(16), s.spread*between(s.rng, 0.4, 1.2)
+	for i := range values {
+		values[i] += size * math.Pow(math.Sin(math.Pi*float64(i)/float64(len(values))), 2)
 	}
 }
 

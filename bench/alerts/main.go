@@ -12,7 +12,7 @@ import (
 type source struct {
 	Files  []string `arg:"" optional:"" type:"existingfile" help:"Files of real series. Without any, series are simulated."`
 	Count  int      `default:"10" help:"Series from each file, or of each simulated family."`
-	Length int      `default:"5000" help:"Readings in a series."`
+	Length int      `default:"5000" help:"Readings in a simulated series; a real one has a quarter to four times as many."`
 	Seed   uint64   `default:"1"`
 }
 
@@ -45,7 +45,7 @@ func (c *injectCommand) Run() error {
 	}
 	for _, s := range all {
 		if !c.Clean {
-			inject(rng, s)
+			inject(rng, s, len(c.Files) > 0)
 		}
 	}
 	return write(c.Out, all)

@@ -26,7 +26,8 @@ type label struct {
 	kind       string
 }
 
-// excerpts returns up to count stretches of a file's series, each of at most length readings.
+// excerpts returns up to count stretches of a file's series, each of a quarter to four times
+// the given length.
 func excerpts(rng *rand.Rand, path string, count, length int) ([]*series, error) {
 	readings, err := ingest.ReadFile(path, ingest.FileOptions{})
 	if err != nil {
@@ -34,12 +35,13 @@ func excerpts(rng *rand.Rand, path string, count, length int) ([]*series, error)
 	}
 	set, _, _ := strings.Cut(filepath.Base(path), ".")
 	var all []*series
-	newest := map[string]*series{}
+	newest, wanted := map[string]*series{}, map[*series]int{}
 	for _, r := range readings {
 		s := newest[r.Series]
-		if s == nil || len(s.values) == length {
+		if s == nil || len(s.values) == wanted[s] {
 			s = &series{name: set + "/" + strconv.Itoa(len(all))}
 			newest[r.Series], all = s, append(all, s)
+			wanted[s] = int(float64(length) * between(rng, 0.25, 4))
 		}
 		s.times, s.values = append(s.times, r.Time), append(s.values, r.Value)
 	}

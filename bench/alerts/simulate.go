@@ -20,7 +20,7 @@ var families = []struct {
 	process process
 }{
 	{"noise", noise}, {"skewed", skewed}, {"correlated", correlated}, {"walk", walk},
-	{"daily", daily}, {"counts", counts}, {"onoff", onOff},
+	{"daily", daily}, {"workday", workday}, {"counts", counts}, {"onoff", onOff},
 }
 
 // simulate returns count clean series of each family, named family/number.
@@ -80,6 +80,14 @@ func daily(rng *rand.Rand) func(int) float64 {
 	deviation, harmonic, phase := between(rng, 0.3, 8), 10*rng.Float64(), rng.IntN(288)
 	return func(step int) float64 {
 		return 100 + 30*dayWave(step) + harmonic*dayWave(2*step+phase) + deviation*rng.NormFloat64()
+	}
+}
+
+// workday is a load that is switched on for the same hours of each day.
+func workday(rng *rand.Rand) func(int) float64 {
+	deviation, edge := between(rng, 0.3, 4), rng.Float64()-0.5
+	return func(step int) float64 {
+		return 50 + math.Copysign(30, dayWave(step)-edge) + deviation*rng.NormFloat64()
 	}
 }
 
