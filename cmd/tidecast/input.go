@@ -171,12 +171,12 @@ func writeFile(path string, write func(io.Writer) error) error {
 	return errors.Join(write(file), file.Close())
 }
 
-// refuseToOverwrite guards the readings against an output flag that names their file.
-func (f *fileInput) refuseToOverwrite(output string) error {
-	from, fromErr := os.Stat(f.File)
+// refuseToOverwrite guards an input against an output flag that names the same file.
+func refuseToOverwrite(input, output string) error {
+	from, fromErr := os.Stat(input)
 	to, toErr := os.Stat(output)
 	if fromErr == nil && toErr == nil && os.SameFile(from, to) {
-		return fmt.Errorf("%s holds the readings: name another file for the output", output)
+		return fmt.Errorf("%s is an input: name another file for the output", output)
 	}
 	return nil
 }

@@ -38,7 +38,7 @@ func (c *replayCommand) Run(ctx context.Context) error {
 	if c.Alerts == "" {
 		return c.replay(ctx, stream, io.Discard)
 	}
-	if err := c.refuseToOverwrite(c.Alerts); err != nil {
+	if err := refuseToOverwrite(c.File, c.Alerts); err != nil {
 		return err
 	}
 	return writeFile(c.Alerts, func(alerts io.Writer) error { return c.replay(ctx, stream, alerts) })

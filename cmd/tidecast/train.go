@@ -121,7 +121,7 @@ func (c *trainCommand) readSets(paths []string) ([]train.Set, error) {
 	}
 	var sets []train.Set
 	for _, path := range paths {
-		if err := (&fileInput{File: path}).refuseToOverwrite(c.Out); err != nil {
+		if err := refuseToOverwrite(path, c.Out); err != nil {
 			return nil, err
 		}
 		readings, err := ingest.ReadFile(path, c.options(ingest.Mapping{}, rules.Zone(), c.Window.Step))

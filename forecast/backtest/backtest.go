@@ -22,10 +22,12 @@ const (
 	MaxExamples = 12
 )
 
-// Prepare adds to settings the levels that the measures need: the median and the 80% band. For a
-// long horizon it thins the origins, which would otherwise take memory in its square.
+// Prepare adds to settings the levels that the measures need: the median and the 80% band, and
+// the alerts of every sensitivity. For a long horizon it thins the origins, which would otherwise
+// take memory in its square.
 func Prepare(settings *forecast.Settings) {
 	settings.Quantiles = append(slices.Clip(settings.Quantiles), 0.1, 0.5, 0.9)
+	settings.CompareSensitivities = true
 	settings.Every = max(settings.Every, (settings.Horizon+originsPerHorizon-1)/originsPerHorizon)
 }
 

@@ -27,6 +27,7 @@ type Result struct {
 	Calibration []Calibration  `json:"calibration"`
 	Totals      *Totals        `json:"totals,omitempty"`
 	Crossings   []Crossings    `json:"crossings,omitempty"`
+	Alerts      *AlertResult   `json:"alerts,omitempty"`
 	Examples    []*Example     `json:"-"`
 }
 

@@ -31,14 +31,19 @@ func (f Figure) Source() (template.URL, error) {
 func (r *Report) WriteHTML(w io.Writer) error {
 	content := struct {
 		*Report
-		Overview, Fans []Figure
-		AllDrawn       bool
+		Overview, Fans, Timelines []Figure
+		AllDrawn                  bool
 	}{Report: r, AllDrawn: len(r.result.Examples) == len(r.result.Series)}
 	for _, p := range []*plot.Plot{chart.Calibration(r.result), chart.Loss(r.result), chart.Coverage(r.result)} {
 		content.Overview = append(content.Overview, Figure{p, 260, 230})
 	}
 	for _, e := range r.result.Examples {
 		content.Fans = append(content.Fans, Figure{chart.Fan(e.Series, e.Readings, e.Forecasts...), 800, 180})
+	}
+	if alerts := r.result.Alerts; alerts != nil {
+		for _, t := range alerts.Timelines {
+			content.Timelines = append(content.Timelines, Figure{chart.Timeline(t), 800, 180})
+		}
 	}
 	layout, err := template.New("report").Parse(page)
 	if err != nil {

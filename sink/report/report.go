@@ -50,6 +50,7 @@ func New(file string, r *backtest.Result) *Report {
 	for _, crossings := range r.Crossings {
 		tables = append(tables, crossingTable(crossings))
 	}
+	tables = append(tables, alertTables(r.Alerts)...)
 	return &Report{File: file, Summary: summary(r), Tables: tables, result: r}
 }
 
