@@ -32,6 +32,7 @@ type digest struct {
 	// extent is the range of the values that have lasted two slots, which leaves out glitches.
 	extent float32
 	levels levels
+	usual  usualCycle
 }
 
 // refreshDigest brings the digest up to the current boundary.
@@ -67,6 +68,7 @@ func (h *History) refreshDigest(lags [clockSeasons]int32) *digest {
 	for season, lag := range lags {
 		d.skill[season] = rateSeason(past, int(lag), deviation)
 	}
+	d.usual.find(past, d)
 	return d
 }
 

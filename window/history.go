@@ -160,7 +160,7 @@ var masked = slices.Repeat([]float32{missing}, Capacity)
 
 func mask(offsets []float32) { copy(offsets, masked) }
 
-func present(offset float32) bool { return offset == offset } //nolint:gocritic,staticcheck // Only NaN differs from itself.
+func present(offset float32) bool { return offset == offset } // Only NaN differs from itself.
 
 func clamp[T float32 | float64](x, low, high T) T {
 	if x < low {

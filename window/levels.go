@@ -57,8 +57,12 @@ type levels struct {
 	count int32
 	// borders rise; those not in use are +Inf.
 	borders [Levels - 1]float32
+	// widths are those of the gaps that the borders lie in.
+	widths [Levels - 1]float32
 	// moves[a][b] is the chance that a slot in level a is followed by one in level b.
 	moves [Levels][Levels]float32
+	// churn is the chance in each slot that the level is drawn afresh, were that how it changed.
+	churn float32
 	// regularity is the coefficient of variation of a level's spells: 1 without memory, 0 for clockwork.
 	regularity [Levels]float32
 	// entries says how many slots before the digest's end each level's latest spells began, newest first, or 0.
@@ -83,14 +87,17 @@ func (l *levels) find(past []float32, end int, samples []float32, gaps [gapCount
 	for i := range l.borders {
 		l.borders[i] = float32(math.Inf(1))
 		if low, high := samples[gaps[i].from], samples[gaps[i].to]; high-low > levelGap*bulk && len(samples) >= 12 {
-			l.borders[i] = (low + high) / 2
+			l.borders[i], l.widths[i] = (low+high)/2, high-low
 			found++
 		}
 	}
 	if found == 0 {
 		return
 	}
-	slices.Sort(l.borders[:])
+	if l.borders[1] < l.borders[0] {
+		slices.Reverse(l.borders[:])
+		slices.Reverse(l.widths[:])
+	}
 	l.count, l.end = int32(found+1), end
 	l.countSpells(past)
 }
@@ -116,11 +123,13 @@ func (l *levels) countSpells(past []float32) {
 		}
 		length++
 	}
+	var switches, all, alike float32
 	for from := range l.count {
 		slots := total[from] + 1
 		if from == l.current {
 			slots += length
 		}
+		switches, all, alike = switches+spells[from], all+slots, alike+slots*slots
 		row := &l.moves[from]
 		row[from] = 1
 		for to := range l.count {
@@ -133,6 +142,7 @@ func (l *levels) countSpells(past []float32) {
 		variance := squares[from]*spells[from]/max(total[from]*total[from], 1) - 1
 		l.regularity[from] = float32(math.Sqrt(float64((max(variance, 0)*spells[from] + 2) / (spells[from] + 2))))
 	}
+	l.churn = min(1, switches/(all-alike/all))
 }
 
 // spell returns the newest reading's level and the slots at which its spell and the earlier ones

@@ -65,16 +65,17 @@ func (s *periodSearch) best(offsets []float32, dayLag int) int {
 	}
 	best, bestScore := 0, 0.0
 	for lag := 2; lag <= longest; lag++ {
-		if variogram[lag] >= variogram[lag-1] || variogram[lag] > variogram[lag+1] {
-			continue
-		}
 		if dayLag > 2 && min(lag%dayLag, dayLag-lag%dayLag) <= dayLag/20 && lag > dayLag/2 {
 			continue
 		}
-		from, to := (lag+1)/2, min(lag+lag/2, longest+1)+1
-		around := (s.integral[to] - s.integral[from]) / float64(to-from)
-		score := 1 - variogram[lag]/around - 0.5*math.Sqrt(float64(lag)/float64(len(offsets)))
-		if score > bestScore {
+		before, at, after := variogram[lag-1], variogram[lag], variogram[lag+1]
+		// The variogram's curvature is the autocorrelation of single moves, in which short spikes stand out.
+		score := (before-2*at+after)/(2*variogram[1]) - 3/math.Sqrt(float64(len(offsets)))
+		if at < before && at <= after {
+			from, to := (lag+1)/2, min(lag+lag/2, longest+1)+1
+			score = max(score, 1-at*float64(to-from)/(s.integral[to]-s.integral[from]))
+		}
+		if score -= 0.5 * math.Sqrt(float64(lag)/float64(len(offsets))); score > bestScore {
 			best, bestScore = lag, score
 		}
 	}

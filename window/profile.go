@@ -6,8 +6,8 @@ const (
 	secondsPerHour = 3600
 	secondsPerDay  = 24 * secondsPerHour
 	secondsPerWeek = 7 * secondsPerDay
-	// profileBins cuts the week into bins of ten minutes.
-	profileBins = 1008
+	// profileBins cuts the week into bins of twelve minutes.
+	profileBins = 840
 )
 
 // profile is the usual week of a series whose ring is shorter than a week. It takes in the slots

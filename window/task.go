@@ -36,24 +36,27 @@ type Task struct {
 	Origin, Gain float32
 	// Recent ends with the newest reading.
 	Recent [Recent]float32
-	// Echoes has a row for each earlier cycle: its values at the Support slots, then at the steps asked for.
+	// Echoes has a row for each earlier cycle: its values at the Support slots, then at the steps
+	// asked for, each of the two runs with EchoMargin more slots on both sides.
 	Echoes []float32
 	// EchoTraits[trait][echo] describes those rows.
 	EchoTraits [EchoTraits][Echoes]float32
 	// Knots rise strictly, and Ranks is the share of the history below each.
 	Knots, Ranks [Knots]float32
-	// Borders part the series' levels. Below has a row for each: the chance, going by past switches
-	// alone, that a step's value lies below it. Parted is 1 for a border in use, else 0.
-	Borders, Parted [Levels - 1]float32
-	Below           []float32
-	Traits          [Traits]float32
+	// Borders part the series' levels, in the middle of Gaps that wide; a border not in use has no
+	// gap. Below has a row for each: the chance, going by past switches alone, of a value below it.
+	Borders, Gaps [Levels - 1]float32
+	Below         []float32
+	// Churn is how restless the levels are: the chance in each step that the level is drawn afresh.
+	Churn  float32
+	Traits [Traits]float32
 }
 
 // Cut fills task, reusing its memory, for count steps from first on. The history must not be
 // empty. What the task holds for a step does not depend on which other steps are asked for.
 func (h *History) Cut(task *Task, first, count int, calendar Calendar) {
 	task.First, task.Count, task.Offset = first, count, task.Offset[:0]
-	task.Echoes = resize(task.Echoes, Echoes*(Support+count))
+	task.Echoes = resize(task.Echoes, Echoes*EchoLength(count))
 	task.Below = resize(task.Below, (Levels-1)*count)
 	h.read(task.Recent[:], h.end-Recent)
 
@@ -63,6 +66,7 @@ func (h *History) Cut(task *Task, first, count int, calendar Calendar) {
 	task.placeKnots(d)
 	h.describe(task, d, calendar)
 	h.cutSeasons(task, d, calendar)
+	h.cutUsual(task, d)
 	h.cutLevels(task, &d.levels)
 }
 
@@ -153,7 +157,8 @@ func (h *History) describe(task *Task, d *digest, calendar Calendar) {
 }
 
 func (h *History) cutLevels(task *Task, l *levels) {
-	task.Borders, task.Parted = [Levels - 1]float32{}, [Levels - 1]float32{}
+	task.Borders, task.Gaps = [Levels - 1]float32{}, [Levels - 1]float32{}
+	task.Churn = l.churn
 	var entries [spellEchoes + 1]int
 	if l.count == 0 {
 		clear(task.Below)
@@ -162,7 +167,8 @@ func (h *History) cutLevels(task *Task, l *levels) {
 		level, entries = h.spell(l)
 		l.chancesBelow(task.Below, level, task.First, task.Count)
 		for i := range l.count - 1 {
-			task.Borders[i], task.Parted[i] = task.scaled(l.borders[i]), 1
+			low, high := task.scaled(l.borders[i]-l.widths[i]/2), task.scaled(l.borders[i]+l.widths[i]/2)
+			task.Borders[i], task.Gaps[i] = (low+high)/2, high-low
 		}
 		exit := 1 - l.moves[level][level]
 		task.Traits[traitLevel+level] = 1

@@ -3,12 +3,14 @@ package window
 import "math"
 
 // An echo is an earlier stretch of the series that may repeat now. The rows of Task.Echoes are,
-// in order: cycles of the hour, cycles of the found or declared period, spells, days and weeks.
+// in order: cycles of the hour, cycles of the found or declared period, the usual one of those two
+// cycles, spells, days and weeks.
 const (
-	hourEchoes, periodEchoes, spellEchoes = 6, 6, 4
+	hourEchoes, periodEchoes, spellEchoes = 4, 5, 4
 
 	firstPeriodEcho = hourEchoes
-	firstSpellEcho  = firstPeriodEcho + periodEchoes
+	usualEcho       = firstPeriodEcho + periodEchoes
+	firstSpellEcho  = usualEcho + 1
 	// ShortEchoes is the number of rows before the days and weeks.
 	ShortEchoes = firstSpellEcho + spellEchoes
 	// Echoes is the number of rows.
@@ -17,7 +19,23 @@ const (
 	// EchoTraits counts what is known of an echo: its season's skill, and whether it is only the coarse profile.
 	EchoTraits    = skillMeasures + 1
 	skillMeasures = 3
+
+	// EchoMargin lets a model smooth an echo over time right up to the ends of its runs.
+	EchoMargin = 3
 )
+
+// EchoLength is the length of a row of Task.Echoes for so many steps.
+func EchoLength(count int) int { return Support + count + 4*EchoMargin }
+
+// EchoesRated are one echo each of the hour, the period, the day and the week.
+var EchoesRated = [...]int{0, firstPeriodEcho, ShortEchoes, Echoes - 1}
+
+// eachRun calls fill with the two runs of an echo's row, and the slot at which each begins.
+func (t *Task) eachRun(echo int, fill func(run []float32, slot int)) {
+	row := t.echo(echo)
+	fill(row[:Support+2*EchoMargin], 1-Support-EchoMargin)
+	fill(row[Support+2*EchoMargin:], t.First-EchoMargin)
+}
 
 var echoDays = [...]int{1, 2, 3, 4, 5, 6, 8, 13, 7, 14, 21, 28}
 
@@ -85,7 +103,7 @@ func (h *History) cutSeasons(task *Task, d *digest, calendar Calendar) {
 }
 
 func (t *Task) echo(row int) []float32 {
-	width := Support + t.Count
+	width := EchoLength(t.Count)
 	return t.Echoes[row*width : (row+1)*width]
 }
 
@@ -103,16 +121,15 @@ func (h *History) cutEcho(task *Task, echo int, period float64, cycles int) {
 		mask(row)
 		return
 	}
-	lagOf := func(cycles int) int { return int(period*float64(cycles) + 0.5) }
-	h.read(row[:Support], h.end-Support-lagOf(cycles))
-	for ahead, rest := task.First, row[Support:]; len(rest) > 0; {
-		lag := lagOf(cycles)
-		if run := min(lag-ahead+1, len(rest)); run > 0 {
-			h.read(rest[:run], h.end-1+ahead-lag)
-			ahead, rest = ahead+run, rest[run:]
+	task.eachRun(echo, func(rest []float32, slot int) {
+		for back := cycles; len(rest) > 0; back++ {
+			lag := int(period*float64(back) + 0.5)
+			if run := min(lag-slot+1, len(rest)); run > 0 {
+				h.read(rest[:run], h.end-1+slot-lag)
+				slot, rest = slot+run, rest[run:]
+			}
 		}
-		cycles++
-	}
+	})
 }
 
 // cutDays is cutEcho by the local clock, going further back stride days at a time. It reports
@@ -125,7 +142,7 @@ func (h *History) cutDays(task *Task, echo, days, stride int, calendar Calendar)
 		mask(row)
 		return false
 	}
-	fill := func(rest []float32, slot int) {
+	task.eachRun(echo, func(rest []float32, slot int) {
 		for back := days; len(rest) > 0; {
 			lag, run := calendar.Back(slot, back)
 			if lag <= 0 {
@@ -146,8 +163,6 @@ func (h *History) cutDays(task *Task, echo, days, stride int, calendar Calendar)
 			}
 			slot, rest = slot+run, rest[run:]
 		}
-	}
-	fill(row[:Support], 1-Support)
-	fill(row[Support:], task.First)
+	})
 	return coarse
 }

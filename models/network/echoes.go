@@ -5,8 +5,13 @@ import (
 	"tidecast/window"
 )
 
-// guesses is the number of blends of the echoes: two of the short cycles, then two of the days and weeks.
-const guesses = 4
+const (
+	// blends is the number of weighted means of the echoes: two of the short cycles, then two of the days and weeks.
+	blends = 4
+	// guesses counts those, and the first of the days smoothed over time, for when a day's detail is only noise.
+	guesses = blends + 1
+	margin  = window.EchoMargin
+)
 
 // echoMatch says how well each echo has fitted the support.
 type echoMatch struct {
@@ -23,10 +28,10 @@ func (p *Pass[T]) matchEchoes() echoMatch {
 	ownMiss := p.logSize(p.meanOver(t.Distance(values, p.meanOver(values, present)), present))
 	ownMoveMiss := p.logSize(p.meanOver(t.Abs(p.moves(values)), p.pairs(present)))
 
-	both := t.Mul(in.echoPresent.ColSpan(0, support), present)
+	both := t.Mul(in.echoPresent.ColSpan(margin, support), present)
 	count := t.SumAcross(both)
 	mean := func(x, mask tensor.Tensor) tensor.Tensor { return p.ratio(t.SumAcross(t.Mul(x, mask)), count) }
-	errors := t.Sub(values, in.echoes.ColSpan(0, support))
+	errors := t.Sub(values, in.echoes.ColSpan(margin, support))
 	bias := mean(errors, both)
 	miss, moveMiss := p.logSize(mean(t.Distance(errors, bias), both)), p.logSize(mean(t.Abs(p.moves(errors)), p.pairs(both)))
 	latest := t.Mul(last(errors, 6), last(both, 6))
@@ -43,7 +48,7 @@ func (p *Pass[T]) matchEchoes() echoMatch {
 
 // guess is what the echoes suggest for each point, in warped units.
 type guess struct {
-	// values has a row for each blend. The rest have one for the short cycles and one for the days.
+	// values has a row for each guess. The rest have one for the short cycles and one for the days.
 	values, leading, spread, present tensor.Tensor
 }
 
@@ -64,8 +69,16 @@ func (p *Pass[T]) blendEchoes(state tensor.Tensor, match echoMatch, echoes tenso
 		spreads[i] = p.ratio(t.MatMul(weights.Row(0), deviations), total.Row(0))
 		present[i] = t.IfGreater(total.Row(0), p.zero, p.one)
 	}
+	// Dropping the margins leaves a column for each point.
+	points := func(x tensor.Tensor, skip int) tensor.Tensor {
+		return t.Join(x.ColSpan(skip, support), x.ColSpan(skip+support+2*margin, p.in.count))
+	}
+	tent := t.Sub(t.Const(margin+1.5), t.Abs(t.Range(-margin, 2*margin+1)))
+	smooth := func(x tensor.Tensor) tensor.Tensor { return t.SumDown(t.Mul(x.Sliding(x.Cols()-2*margin), tent.T())) }
+	sharp := points(t.Stack(values[0], values[1], spreads[0], present[0], present[1]), margin)
+	smoothed := points(p.ratio(t.Stack(smooth(values[1].Row(0)), smooth(spreads[1])), smooth(present[1])), 0)
 	all := rowReader{Tensor: t.Keep(mark, t.Stack(
-		values[0], values[1], values[0].Row(0), values[1].Row(0), spreads[0], spreads[1], present[0], present[1]))}
+		sharp.RowSpan(0, blends), smoothed.Row(0), sharp.Row(0), sharp.Row(2), sharp.Row(blends), smoothed.Row(1), sharp.RowSpan(blends+1, 2)))}
 	return guess{all.next(guesses), all.next(2), all.next(2), all.next(2).Detached()}
 }
 

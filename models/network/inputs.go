@@ -10,7 +10,7 @@ import (
 // inputs are a batch of tasks on the tape, in the model's units. Masked values are 0, beside a mask of 0s and 1s.
 type inputs struct {
 	count int
-	// recent is a row, and echoes has a row for each echo and a column for each point.
+	// recent is a row, and echoes is laid out as in a task.
 	recent, recentPresent, echoes, echoPresent tensor.Tensor
 	// ahead is each query point's step.
 	ahead, echoTraits, below              tensor.Tensor
@@ -26,7 +26,7 @@ func (p *Pass[T]) load(tasks []*window.Task) {
 	for lane := range t.Lanes() {
 		task := tasks[min(lane, len(tasks)-1)]
 		staging = append(staging, T(task.First), T(task.Origin), T(task.Gain))
-		for _, part := range [...][]float32{task.Knots[:], task.Ranks[:], task.Borders[:], task.Parted[:], task.Traits[:], task.Below} {
+		for _, part := range [...][]float32{task.Knots[:], task.Ranks[:], task.Borders[:], task.Gaps[:], task.Traits[:], task.Below} {
 			staging = appendAs(staging, part)
 		}
 		for i := range task.EchoTraits {
@@ -42,7 +42,7 @@ func (p *Pass[T]) load(tasks []*window.Task) {
 	first, origin, gain := all.next(1), all.next(1), all.next(1)
 	in := &p.in
 	in.count, in.ahead = count, t.Add(first, t.Range(0, count))
-	in.knots, in.ranks, in.borders, in.parted = all.next(window.Knots), all.next(window.Knots), all.next(borders), all.next(borders)
+	in.knots, in.ranks, in.borders, in.parted = all.next(window.Knots), all.next(window.Knots), all.next(borders), t.IfGreater(all.next(borders), p.zero, p.one)
 	in.traits, in.below, in.echoTraits = all.next(window.Traits), matrix(borders, count), matrix(window.EchoTraits, window.Echoes)
 
 	scaled := func(raw tensor.Tensor) (values, present tensor.Tensor) {
@@ -51,7 +51,7 @@ func (p *Pass[T]) load(tasks []*window.Task) {
 		return values, t.IfPresent(raw, p.one)
 	}
 	in.recent, in.recentPresent = scaled(matrix(1, window.Recent))
-	in.echoes, in.echoPresent = scaled(matrix(window.Echoes, support+count))
+	in.echoes, in.echoPresent = scaled(matrix(window.Echoes, window.EchoLength(count)))
 }
 
 func appendAs[T tensor.Float](dst []T, values []float32) []T {

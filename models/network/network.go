@@ -98,7 +98,7 @@ func New(a Architecture) *Network {
 	n.refine, n.conclude = hidden("trunk.refine", a.Trunk, a.Trunk), n.Layer("trunk.conclude", a.Trunk, a.Trunk, 1)
 
 	n.echoContext, n.echoIdentity = head("echo.context", a.Trunk, echoWidth), n.Add("echo.identity", echoWidth, window.Echoes, tensor.Uniform(0.5))
-	n.echoIn, n.echoOut = hidden("echo.in", features, echoWidth), head("echo.out", echoWidth, guesses)
+	n.echoIn, n.echoOut = hidden("echo.in", features, echoWidth), head("echo.out", echoWidth, blends)
 	if a.Flow {
 		n.warpContext = head("warp.context", a.Trunk, pieceWidth)
 		n.pieceIn, n.pieceOut = hidden("warp.in", features, pieceWidth), head("warp.out", pieceWidth, 2)
@@ -184,9 +184,10 @@ func (p *Pass[T]) padded(rows int, parts ...tensor.Tensor) tensor.Tensor {
 	return p.tape.Stack(stack, p.zero.Broadcast(rows-stack.Rows(), 1))
 }
 
-// ratio is sum / count, and 0 when both are.
+// ratio is sum / count, and 0 when both are. A tiny divisor in that case would blow up the gradient.
 func (p *Pass[T]) ratio(sum, count tensor.Tensor) tensor.Tensor {
-	return p.tape.Div(sum, p.tape.AtLeast(count, 1e-9))
+	t := p.tape
+	return t.Div(sum, t.Add(count, t.IfGreater(t.Const(1e-9), count, p.one)))
 }
 
 // meanOver is the mean of each row of x, counting the columns where the row mask is 1.

@@ -3,7 +3,7 @@ package network
 import "tidecast/models/tensor"
 
 // deepFeatures is the number of learnt features in the deep kernel, beside the guesses.
-const deepFeatures = 5
+const deepFeatures = 3
 
 // observed is the support in warped units.
 type observed struct {
@@ -38,7 +38,8 @@ func (p *Pass[T]) describePoints(state tensor.Tensor, observed observed, g guess
 	moves := t.Join(p.zero, t.Asinh(t.Div(observed.moves, observed.roughness)), p.zero)
 	own := t.Join(t.Stack(t.Asinh(observed.values), moves.Sliding(support), p.one), p.zero.Broadcast(1, in.count))
 	change := t.Div(t.Sub(g.leading, g.leading.Col(support-1)), t.Scale(observed.roughness, 3))
-	described := t.Stack(position, own, t.Asinh(g.values), t.Asinh(change), p.logSize(g.spread), g.present)
+	dissent := t.Sub(g.values.Row(3), g.values.Row(2))
+	described := t.Stack(position, own, t.Asinh(t.Stack(g.leading, g.values.Row(guesses-1), dissent)), t.Asinh(change), p.logSize(g.spread), g.present)
 	hidden := t.Keep(mark, t.ReLU(p.pointHidden, p.modulate(p.pointIn, described, context.RowSpan(0, p.Point), context.RowSpan(p.Point, p.Point))))
 
 	out := rowReader{Tensor: t.Linear(p.pointOut, hidden)}

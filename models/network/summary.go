@@ -34,11 +34,14 @@ func (p *Pass[T]) summarise(match echoMatch) tensor.Tensor {
 		lagged = t.Stack(t.Scale(p.correlation.ColSpan(1, correlationsRead).T(), 2), p.variogram())
 	}
 	mark := t.Mark()
+	var skills [len(window.EchoesRated)]tensor.Tensor
+	for i, echo := range window.EchoesRated {
+		skills[i] = in.echoTraits.Block(0, window.EchoTraits-1, echo, 1)
+	}
 	return t.Keep(mark, p.padded(p.summaryWidth(),
 		p.levels(), p.roughness(), lagged,
 		t.Asinh(t.Stack(in.knots, in.borders, in.traits)), in.parted,
-		match.miss, match.moveMiss, in.echoTraits.Block(0, 3, 0, 1), in.echoTraits.Block(0, 3, window.ShortEchoes/2, 1),
-		in.echoTraits.Block(0, 3, window.ShortEchoes, 1), in.echoTraits.Block(0, 3, window.Echoes-4, 1),
+		match.miss, match.moveMiss, t.Stack(skills[:]...),
 	))
 }
 

@@ -13,6 +13,9 @@ func (m *maker) price() []float64 {
 	if m.chance(0.6) {
 		floats.Mul(moves, m.swell(m.size(30, 1000), m.uniform(0.2, 0.6)))
 	}
+	for i, rate := 0, m.size(2e-4, 5e-3); i < m.n; i += m.wait(rate) {
+		moves[i] *= m.size(3, 20)
+	}
 	x := floats.CumSum(moves, moves)
 	if m.chance(0.25) {
 		floats.AddScaled(x, m.size(0.1, 1), m.shocks())
@@ -117,14 +120,14 @@ func (m *maker) measure(x []float64) []float64 {
 func (m *maker) switching() []float64 {
 	count := pick(m, 2, 2, 2, 3, 3, 4)
 	heights, spells, appeal := make([]float64, count), make([]float64, count), make([]float64, count)
-	usualSpell, unevenness := m.size(5, 200), pick(m, 1.01, 2, 8)
+	usualSpell, unevenness := m.size(8, 200), pick(m, 1.01, 2, 8)
 	for i := range count {
 		spells[i], appeal[i] = usualSpell*m.size(1/unevenness, unevenness), m.size(1/unevenness, 1)
 		if i > 0 {
 			heights[i] = heights[i-1] + m.size(0.25, 2)
 		}
 	}
-	regularity, inTurn, scatter := pick(m, 1, 1, 1, 1, 2, 4, 20, 200), m.chance(0.25), pick(m, 0, 0, 0, 0.02, 0.1)
+	regularity, inTurn, scatter := pick(m, 1, 1, 1, 1, 1, 1, 3, 20, 200), m.chance(0.25), pick(m, 0, 0, 0, 0, 0.02, 0.06)
 	noise, silentOff := m.size(0.002, 0.08), m.chance(0.35)
 	x := m.shocks()
 	if m.chance(0.35) {

@@ -24,13 +24,13 @@ func Series(random *rand.Rand, length int) (values []float64, step float64) {
 		m.day = int(86400 / m.step)
 	}
 	switch kind := m.Float64(); {
-	case kind < 0.12:
+	case kind < 0.15:
 		values = m.price()
-	case kind < 0.20:
+	case kind < 0.22:
 		values = m.rhythms()
-	case kind < 0.35:
+	case kind < 0.38:
 		values = m.switching()
-	case kind < 0.44:
+	case kind < 0.45:
 		values = m.household()
 	case kind < 0.49:
 		values = m.clockwork()

@@ -56,7 +56,7 @@ func episodeSpan(random *rand.Rand) int {
 
 // cutEpisode cuts some examples with all the history there is, and about as many with a little.
 func cutEpisode(examples []Example, series Series, random *rand.Rand) (made int) {
-	const long, shortStarts, perStart = 12, 4, 3
+	const long, shortStarts, perStart = 14, 4, 3
 	cutter, length := NewCutter(series), len(series.Values)
 	cut := func(end int) {
 		first := 1

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/mathext"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"tidecast/models/gp"
 	"tidecast/models/network"
@@ -20,7 +21,7 @@ const (
 	// A surprise of more nats than this grows only as its log, so that glitches do not steer training.
 	tamedSurprise = 8
 
-	likelihoodWeight, pinballWeight, copulaWeight = 0.1, 2, 0.1
+	likelihoodWeight, pinballWeight, copulaWeight = 0.07, 2, 0.1
 )
 
 // Objective is the training loss of a batch of examples, on a tape with a lane for each.
@@ -62,16 +63,30 @@ func (o *Objective[T]) Loss(examples []*Example, joint bool, random *rand.Rand) 
 	levels := table(pinballLevels, Queries, func(part, _ int, _ *Example) float64 {
 		return 0.005 + 0.99*(float64(part)+random.Float64())/pinballLevels
 	})
-	miss := t.Sub(truth, distribution.Values(t.Map(levels, mathext.NormalQuantile, nil)))
-	pinball := t.SumDown(t.MulAdd(miss, t.Shift(levels, -0.5), t.Scale(t.Abs(miss), 0.5)))
+	quantiles := distribution.Values(t.Map(levels, mathext.NormalQuantile, nil))
+	miss := t.Sub(truth, quantiles)
+	pinball := t.MulAdd(miss, t.Shift(levels, -0.5), t.Scale(t.Abs(miss), 0.5))
+
+	// A quantile seldom falls in a gap between levels, and then has a huge gradient. The gap's share of
+	// the loss is known without sampling: half its width times the Brier score of landing below it.
+	borders := table(window.Levels-1, 1, func(border, _ int, e *Example) float64 { return float64(e.Borders[border]) })
+	gaps := table(window.Levels-1, 1, func(border, _ int, e *Example) float64 { return float64(e.Gaps[border]) })
+	for i := range borders.Rows() {
+		pinball = t.IfGreater(t.Distance(quantiles, borders.Row(i)), t.Scale(gaps.Row(i), 0.5), pinball)
+	}
+	borderScores, _ := distribution.Scores(borders)
+	surplus := t.Sub(t.Map(borderScores, distuv.UnitNormal.CDF, normalDensity), t.IfGreater(borders, truth, t.Const(1)))
+	pinball = t.MulAdd(t.SumDown(t.Mul(t.Mul(surplus, surplus), gaps)), t.Const(0.5*pinballLevels), t.SumDown(pinball))
 
 	noise := table(1, Queries, func(int, int, *Example) float64 { return dither * math.Sqrt(12) * (random.Float64() - 0.5) })
 	scores, logDensity := distribution.Scores(t.Add(truth, noise))
 	surprise := t.Neg(logDensity)
 	surprise = t.MulAdd(t.Log(t.AtLeast(t.Scale(surprise, 1.0/tamedSurprise), 1)), t.Const(tamedSurprise), t.Clamp(surprise, -1e9, tamedSurprise))
 
-	// The first step, on which anomaly scores rest, counts for more in the likelihood.
+	// The likelihood counts for more at the first step, on which anomaly scores rest, and where there
+	// are gaps, which only it keeps empty.
 	emphasis := t.Affine(t.Div(t.Const(1), t.Range(1, Queries)), 2*likelihoodWeight, 0.7*likelihoodWeight)
+	emphasis = t.Mul(emphasis, t.Shift(t.Clamp(t.SumDown(gaps), 0, 3), 1))
 	perStep := t.MulAdd(surprise, emphasis, t.Mul(pinball, t.Scale(weight, pinballWeight/T(pinballLevels))))
 	loss := t.SumAcross(t.Mul(perStep, present))
 	if joint {
@@ -79,6 +94,8 @@ func (o *Objective[T]) Loss(examples []*Example, joint bool, random *rand.Rand) 
 	}
 	return t.Scale(loss, 1.0/Queries)
 }
+
+func normalDensity(z, _ float64) float64 { return distuv.UnitNormal.Prob(z) }
 
 // copulaLikelihood trains only the correlation: the scores are taken as given, and clipped.
 func copulaLikelihood[T tensor.Float](t *tensor.Tape[T], correlation, scores, present tensor.Tensor) tensor.Tensor {
