@@ -100,6 +100,9 @@ func (p *paths) draw() {
 	blas32.Gemv(blas.Trans, -1, scores, direction, 1, correction)
 	blas32.Ger(1, direction, correction, scores)
 	blas32.Trmm(blas.Left, blas.NoTrans, 1, mixing, scores)
+	if len(p.prediction.Borders) > 0 {
+		p.drawLevels(random)
+	}
 }
 
 // appendTotal appends the quantiles, at rising levels, of the sum over the horizon.

@@ -33,6 +33,11 @@ type Prediction struct {
 	// Mixing is the lower Cholesky factor, count × count by rows, of the correlation of the steps'
 	// normal scores. A joint sample is Curve.Value of Mixing times standard normal draws.
 	Mixing []float32
+	// Borders come with Mixing, and part the series' levels, if it has any. No correlation can say
+	// that a level lasts while the noise within it does not, so there Mixing holds within a level,
+	// and the level is drawn afresh with the chance Churn in each step.
+	Borders []float64
+	Churn   float64
 }
 
 // Predictor runs a model in buffers of its own. It serves one goroutine.
@@ -89,8 +94,13 @@ func (p *Predictor) predictBatch(tasks []*window.Task, request *Request, out []P
 		widen(&out[i], task, request, p.scores)
 	}
 	if request.Joint {
-		each(t.Cholesky(distribution.Correlation()), func(_ *window.Task, out *Prediction, factor []float32) {
-			out.Mixing = append(out.Mixing, factor...)
+		each(t.Cholesky(distribution.Correlation()), func(task *window.Task, out *Prediction, factor []float32) {
+			out.Mixing, out.Borders, out.Churn = append(out.Mixing, factor...), out.Borders[:0], float64(task.Churn)
+			for i, border := range task.Borders {
+				if task.Gaps[i] > 0 {
+					out.Borders = append(out.Borders, centreAt(task, 0)+task.Scale*float64(border))
+				}
+			}
 		})
 	}
 }
