@@ -46,7 +46,7 @@ func (h *History) refreshDigest(lags [clockSeasons]int32) *digest {
 	h.read(past, end-len(past))
 
 	d := &h.digest
-	*d = digest{end: end, lags: lags}
+	*d = digest{end: end, lags: lags, usual: usualCycle{shape: d.usual.shape[:0]}}
 	var sampleBuffer [digestSamples]float32
 	samples := sample(sampleBuffer[:0], past)
 	if len(samples) == 0 {

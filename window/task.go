@@ -1,6 +1,7 @@
 package window
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -99,7 +100,8 @@ func (h *History) normalise(task *Task, d *digest) {
 	task.Origin, task.Gain, task.Scale = centre, 1/scale, h.unit*float64(scale)
 	if scale < 1e-30 {
 		// A constant series has no spread to go by.
-		task.Gain, task.Scale = 1, 1e-4*math.Abs(task.Centre)+1e-4
+		size := cmp.Or(math.Abs(task.Centre), 1)
+		task.Gain, task.Scale = 1, max(1e-4*min(size, 1), 1e-12*size, 1e-300)
 	}
 }
 

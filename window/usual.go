@@ -7,22 +7,24 @@ const (
 
 // usualCycle is the mean shape of a short season. It shows a pattern that is too faint to see in a few echoes.
 type usualCycle struct {
-	// length is 0 if there is no such season. shape has mean 0, and begins at the digest's end.
-	length, season int32
-	shape          [longestUsual]float32
+	season int
+	// shape is empty if there is no such season. It has mean 0, and begins at the digest's end.
+	shape []float32
 }
 
 // find averages the hour or the period, whichever foretells moves better. It averages moves rather
 // than values, so that slower changes leave only a drift, which it takes out.
 func (u *usualCycle) find(past []float32, d *digest) {
+	var length int32
 	var bestSkill float32
-	for _, season := range [...]int32{seasonHour, seasonPeriod} {
+	for _, season := range [...]int{seasonHour, seasonPeriod} {
 		lag, skill := d.lags[season], d.skill[season][1]+d.skill[season][2]
-		if lag >= 2 && lag <= longestUsual && int(2*lag) < len(past) && (u.length == 0 || skill < bestSkill-0.1) {
-			u.length, u.season, bestSkill = lag, season, skill
+		if lag >= 2 && lag <= longestUsual && int(2*lag) < len(past) && (length == 0 || skill < bestSkill-0.1) {
+			length, u.season, bestSkill = lag, season, skill
 		}
 	}
-	shape := u.shape[:u.length]
+	u.shape = resize(u.shape, int(length))
+	shape := u.shape
 	var level, mean float32
 	for phase := range shape {
 		var sum, count float32
@@ -46,7 +48,7 @@ func (u *usualCycle) find(past []float32, d *digest) {
 
 // cutUsual repeats the usual cycle, at the level of the support.
 func (h *History) cutUsual(task *Task, d *digest) {
-	shape := d.usual.shape[:d.usual.length]
+	shape := d.usual.shape
 	if len(shape) == 0 {
 		mask(task.echo(usualEcho))
 		return

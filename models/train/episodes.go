@@ -135,7 +135,8 @@ func resample(series Series, length, stride int, average bool, random *rand.Rand
 	return Series{values, series.Step * float64(stride)}
 }
 
-// blemish now and then adds the faults of real collection: lost readings, outages and glitches.
+// blemish now and then adds the faults of real collection: lost readings, outages, glitches, and
+// changes of level that are there to stay.
 func blemish(values []float64, random *rand.Rand) {
 	switch kind := random.Float64(); {
 	case kind < 0.05:
@@ -156,6 +157,12 @@ func blemish(values []float64, random *rand.Rand) {
 		size := typicalError(Series{Values: values}) * 5 * math.Pow(1000, random.Float64())
 		for range 1 + random.IntN(1+len(values)/200) {
 			values[random.IntN(len(values))] += size * random.NormFloat64()
+		}
+	case kind < 0.19:
+		size := typicalError(Series{Values: values}) * 3 * math.Pow(50, random.Float64())
+		for range 1 + random.IntN(2) {
+			back := int(float64(len(values)) * math.Pow(random.Float64(), 2))
+			floats.AddConst(size*random.NormFloat64(), values[len(values)-back:])
 		}
 	}
 }
