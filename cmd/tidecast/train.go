@@ -23,9 +23,10 @@ type trainCommand struct {
 	Files     []string      `arg:"" name:"file" help:"Files of real series; each is one set."`
 	Out       string        `required:"" placeholder:"MODEL" help:"Model file to write."`
 	Kind      string        `enum:"nggp,dkt,cnp,flow" default:"nggp" help:"Kind of model: nggp, dkt, cnp, or flow (nggp without its GP)."`
+	Kernel    string        `placeholder:"KERNEL" help:"The GP's kernel in the lag: nkn, rbf, matern, rq, periodic, spectral or linear (default: a sum of six)."`
 	Tasks     int           `default:"2000000" help:"Number of few-shot tasks to learn from."`
-	Rate      float64       `default:"0.002" help:"Peak learning rate."`
-	Synthetic float64       `default:"0.5" help:"Share of made-up series, from 0 to 1."`
+	Rate      float64       `default:"0.0025" help:"Peak learning rate."`
+	Synthetic float64       `default:"0.4" help:"Share of made-up series, from 0 to 1."`
 	Seed      uint64        `default:"1" help:"Seed of every random choice."`
 	HeldOut   []string      `placeholder:"FILE" help:"Files to validate on, in place of the newest 5% of each series."`
 	SaveEvery time.Duration `default:"1m" help:"Time between checkpoints."`
@@ -51,7 +52,13 @@ func (c *trainCommand) Validate() error {
 	case !(c.Synthetic >= 0 && c.Synthetic <= 1):
 		return errors.New("--synthetic must be from 0 to 1")
 	}
-	return nil
+	return c.architecture().Validate()
+}
+
+func (c *trainCommand) architecture() network.Architecture {
+	architecture := network.Architectures[c.Kind]
+	architecture.Kernel = c.Kernel
+	return architecture
 }
 
 func (c *trainCommand) Run(ctx context.Context) error {
@@ -96,7 +103,7 @@ func (c *trainCommand) start() (*train.Trainer, error) {
 	if err != nil {
 		return nil, err
 	}
-	recipe := train.Recipe{Architecture: network.Architectures[c.Kind], Tasks: c.Tasks, Rate: c.Rate, Synthetic: c.Synthetic, Seed: c.Seed}
+	recipe := train.Recipe{Architecture: c.architecture(), Tasks: c.Tasks, Rate: c.Rate, Synthetic: c.Synthetic, Seed: c.Seed}
 	trainer, err := train.New(recipe, sets, heldOut)
 	if err != nil {
 		return nil, err
@@ -163,7 +170,7 @@ func (c *trainCommand) finish(trainer *train.Trainer) error {
 
 // replaceFile never leaves a half-written file at path, for a crash or a reloading daemon to find.
 func replaceFile(path string, data []byte) error {
-	if err := os.WriteFile(path+".new", data, 0o644); err != nil { //nolint:gosec // A model is no secret, and a daemon's user must read it.
+	if err := os.WriteFile(path+".new", data, 0o644); err != nil {
 		return err
 	}
 	return os.Rename(path+".new", path)

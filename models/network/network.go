@@ -12,6 +12,9 @@ package network
 
 import (
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 
 	"tidecast/models/tensor"
 	"tidecast/window"
@@ -22,6 +25,8 @@ type Architecture struct {
 	Process bool `json:"process"`
 	Flow    bool `json:"flow"`
 	Pool    bool `json:"pool"`
+	// Kernel is one of Kernels, or empty for the usual sum.
+	Kernel string `json:"kernel,omitempty"`
 	// Trunk, Point and Query are the widths of the networks that run once for the window, for each
 	// point, and for each query point.
 	Trunk int `json:"trunk"`
@@ -51,10 +56,13 @@ func (a Architecture) Kind() string {
 	return "cnp"
 }
 
-// Validate refuses widths that no model has, before memory is spent on them.
+// Validate refuses what no model has, before memory is spent on them.
 func (a Architecture) Validate() error {
 	if min(a.Trunk, a.Point, a.Query) < 1 || max(a.Trunk, a.Point, a.Query) > 2048 {
 		return errors.New("a network's widths must be between 1 and 2048")
+	}
+	if a.Kernel != "" && (!a.Process || !slices.Contains(Kernels, a.Kernel)) {
+		return fmt.Errorf("kernel %q needs a model with a GP, and must be one of %s", a.Kernel, strings.Join(Kernels, ", "))
 	}
 	return nil
 }
@@ -82,7 +90,7 @@ type Network struct {
 	warpContext, pieceIn, pieceOut tensor.Layer
 
 	pointContext, pointIn, pointHidden, pointOut tensor.Layer
-	kernel, pool                                 tensor.Layer
+	kernel, kernelNetwork, pool                  tensor.Layer
 
 	queryContext, path, queryIn, queryPoint, queryHidden, queryOut tensor.Layer
 }
@@ -107,6 +115,9 @@ func New(a Architecture) *Network {
 	n.pointHidden, n.pointOut = hidden("point.hidden", a.Point, a.Point), head("point.out", a.Point, outputs)
 	if a.Process {
 		n.kernel = head("kernel", a.Trunk, outputs)
+	}
+	if a.Kernel == "nkn" {
+		n.kernelNetwork = n.Layer("kernel.network", a.Trunk, 2*kernelProducts*kernelTerms, 1)
 	}
 	if a.Pool {
 		n.pool = hidden("pool", a.Point, a.Trunk)

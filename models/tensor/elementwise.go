@@ -25,7 +25,7 @@ func (t *Tape[T]) apply(op vector.Op, a, b, c Tensor) Tensor {
 	return y
 }
 
-func (t *Tape[T]) applyBackward(op vector.Op, y, a, b, c Tensor) { //nolint:gocyclo,cyclop // One rule for each operation.
+func (t *Tape[T]) applyBackward(op vector.Op, y, a, b, c Tensor) {
 	g := y.Gradient()
 	switch op {
 	case vector.Copy:

@@ -54,9 +54,18 @@ func varied(t *testing.T) []*Example {
 
 func TestLossGradientMatchesFiniteDifferences(t *testing.T) {
 	examples := varied(t)
+	architectures := map[string]network.Architecture{}
 	for kind := range network.Architectures {
-		t.Run(kind, func(t *testing.T) {
-			n, tape := network.New(small(kind)), tensor.NewTape[float64](len(examples))
+		architectures[kind] = small(kind)
+	}
+	for _, kernel := range network.Kernels {
+		a := small("dkt")
+		a.Kernel = kernel
+		architectures[kernel] = a
+	}
+	for name, architecture := range architectures {
+		t.Run(name, func(t *testing.T) {
+			n, tape := network.New(architecture), tensor.NewTape[float64](len(examples))
 			objective := NewObjective(n, tape)
 			loss := func(weights, gradients []float64) tensor.Tensor {
 				tape.Reset(weights, gradients)
