@@ -8,7 +8,7 @@
 // overlap one. Callers answer for their bounds.
 //
 // Each kernel is a portable Go loop. For float32 in cells of Lanes, generated assembly takes over
-// where the CPU allows; GODEBUG=cpu.avx512f=off limits it to AVX2. A single lane of float64
+// with AVX-512, AVX2 or NEON; GODEBUG=cpu.avx512f=off limits x86 to AVX2. A single lane of float64
 // is for one large problem: its products go to gonum's BLAS, which sums in an order of its own.
 package vector
 

@@ -10,8 +10,7 @@ import (
 
 // dense keeps a tile of sums in registers, and adds to it one row of x times one column of weights at a time.
 func (t target) dense(cols int) {
-	TEXT(fmt.Sprint("dense", cols, t.name), NOSPLIT,
-		"func(dst, plus, weights, bias, x *float32, dstRow, plusRow, plusCol, weightRow, weightCol, biasRow, xRow, rows, depth int, floor float32)")
+	TEXT(fmt.Sprint("dense", cols, t.name), NOSPLIT, denseSignature)
 	dst, plus, weights, bias := argument("dst"), argument("plus"), argument("weights"), argument("bias")
 	weightRow, left := argument("weightRow"), argument("rows")
 	width := cols * t.parts
@@ -69,7 +68,7 @@ func (t target) dense(cols int) {
 
 // product works on several rows at once, which hides the latency of each row's sum.
 func (t target) product() {
-	TEXT("product"+t.name, NOSPLIT, "func(dst, plus, a, b *float32, dstRow, plusRow, aRow, aCol, bRow, rows, depth int, sign float32)")
+	TEXT("product"+t.name, NOSPLIT, productSignature)
 	dst, plus, a := argument("dst"), argument("plus"), argument("a")
 	aRow, aCol, bRow, left := argument("aRow"), argument("aCol"), argument("bRow"), argument("rows")
 	sign := t.vector(0)

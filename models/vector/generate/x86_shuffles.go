@@ -10,7 +10,7 @@ import (
 
 // piecewise walks all the knots without branching: each lane takes the next piece if it lies beyond the knot.
 func (t target) piecewise() {
-	TEXT("piecewise"+t.name, NOSPLIT, "func(dst, x, knots, offsets, slopes *float32, cells, knotCount int)")
+	TEXT("piecewise"+t.name, NOSPLIT, piecewiseSignature)
 	dst, x, left := argument("dst"), argument("x"), argument("cells")
 	knot, nextOffset, nextSlope, beyond := t.vector(0), t.vector(1), t.vector(2), t.vector(3)
 	state := func(cell int) (value, offset, slope reg.Physical) {
@@ -63,7 +63,7 @@ func (t target) piecewise() {
 // transpose turns 8 × 8 blocks. Loading rows i and i+4 into the halves of one register leaves two
 // 4 × 4 transposes to do side by side.
 func transpose() {
-	TEXT("transposeAVX2", NOSPLIT, "func(dst, src *float32, dstRow, srcRow, blocks int)")
+	TEXT("transposeAVX2", NOSPLIT, transposeSignature)
 	dst, dstRow := argument("dst"), argument("dstRow")
 	src := newRowCursor(spilled("src"), argument("srcRow"), 8)
 	v := avx2.vector
