@@ -35,6 +35,9 @@ func BenchmarkRestore(b *testing.B) {
 		{"100k_young", 100_000, 14, 2}, {"1M_young", 1_000_000, 14, 2},
 	} {
 		b.Run(c.name, func(b *testing.B) {
+			if testing.Short() {
+				c.series /= 10
+			}
 			k := rig.New(b)
 			cfg := testConfig(k)
 			cfg.Kafka.SessionTimeout, cfg.Streams[0].MaxSeries = time.Minute, 0

@@ -26,6 +26,11 @@ func BenchmarkRun(b *testing.B) {
 		series, steps, partitions int
 	}{{"meters", 200, 2500, 4}, {"one_hot_series", 1, 500_000, 1}, {"many_slow_series", 100_000, 20, 4}} {
 		b.Run(shape.name, func(b *testing.B) {
+			if testing.Short() && shape.series > shape.steps {
+				shape.series /= 10
+			} else if testing.Short() {
+				shape.steps /= 10
+			}
 			readings := rig.Readings(1, shape.series, shape.steps)
 			file := writeCSV(b, readings)
 			var replayTime, runTime time.Duration
@@ -105,7 +110,7 @@ func BenchmarkLatency(b *testing.B) {
 
 // BenchmarkIdle measures a daemon that holds 1,000 series in 4 partitions and receives nothing.
 func BenchmarkIdle(b *testing.B) {
-	const spell, cpu = 30 * time.Second, "process_cpu_seconds_total"
+	const spell, cpu = 10 * time.Second, "process_cpu_seconds_total"
 	k := rig.New(b)
 	k.Create(k.In(), 4)
 	k.Produce(rig.Records(rig.Readings(1, 1000, 20))...)

@@ -209,8 +209,18 @@ func TestExportIsOptInAndCapped(t *testing.T) {
 }
 
 func BenchmarkList(b *testing.B) {
+	series := 100_000
+	if testing.Short() {
+		series /= 10
+	}
+	b.Run("usual", func(b *testing.B) { benchmarkList(b, series) })
+	b.Run("tenfold", func(b *testing.B) { benchmarkList(b, 10*series) })
+}
+
+func benchmarkList(b *testing.B, series int) {
 	in := serve(b, Config{})
-	readings := make([]window.Reading, 100_000)
+	in.settings.MaxSeries = 0
+	readings := make([]window.Reading, series)
 	for i := range readings {
 		readings[i] = at(fmt.Sprintf("kW{meter=%d,site=North}", i*7919%len(readings)), 0, 1)
 	}
@@ -222,6 +232,7 @@ func BenchmarkList(b *testing.B) {
 			for b.Loop() {
 				in.text("/api/v1/"+path, http.StatusOK)
 			}
+			b.ReportMetric(float64(in.engines[0].Len()), "series")
 		})
 	}
 }
