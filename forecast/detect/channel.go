@@ -29,7 +29,7 @@ type channel struct {
 // channels lists upward and downward sides in pairs. Its first two define the tamed signal.
 var channels = [...]channel{
 	levelUp: {level, 1, 1, 0.12}, levelDown: {level, 1, -1, 0.12},
-	residualUp: {residual, 1, 1, 0.3}, {residual, 1, -1, 0.3},
+	residualUp: {residual, 1, 1, 0.3}, {residual, 1, -1, 0.6},
 	{latent, 1, 1, 0.1}, {latent, 1, -1, 0.1},
 	{tamed, 4, 1, 0.3}, {tamed, 4, -1, 0.3},
 	recentUp: {tamed, 16, 1, 0.45}, {tamed, 16, -1, 0.45},
@@ -120,9 +120,15 @@ func (s *scorer) noise(c *channel) (scale float32, bounded bool) {
 		}
 	default:
 	}
-	// The residual's tail gives the noise's shape; the cap keeps a series' own spikes out of it.
+	// Normal noise has a tail scale of a third of its mean step, and exponential noise of a whole one.
+	// A heavier tail cannot be extrapolated, so there the record decides.
 	move, grain := s.Texture.Move, s.Texture.grain()
-	scale = max(min(s.Tails[residualUp+c.side()].Rises[2], max(noiseCap*move, grain)), move/4, noiseGrain*grain)
+	normal, scale := move*0.31, s.Tails[residualUp+c.side()].Rises[2]
+	if scale > heavyTail*move+grain {
+		scale, normal = heavyNoise*move, heavyNoise*move
+	}
+	// An average is closer to normal than its terms.
+	scale = max(normal+(min(scale, max(noiseCap*move, grain))-normal)/sqrt(sqrt(c.span)), normal*0.8, noiseGrain*grain)
 	if c.signal == seasonal {
 		scale *= seasonNoise // The profile has noise of its own.
 	}
@@ -140,19 +146,20 @@ var (
 	oldAge                                                                  uint32  = 16000
 	marginGain, habitMargin, luckScales, habitLuck, repeatGain, walkPenalty float32 = 1, 2.2, 5, 1.1, 1.3, 10
 	grainShare, latentFloor, latentNoise, noiseCap, noiseGrain, seasonNoise float32 = 0.2, 0.22, 0.35, 0.6, 0.4, 1.4
-	rarity, _                                                                       = 10.0, 12.0
+	rarity, _                                                                       = 9.0, 12.0
 	runsScale, habitChances, excuseZ                                        float32 = 12, 0, 2.5
 	minRough                                                                        = true
 	recordFade                                                              float32 = 0.002
 	transient                                                               uint16  = 64
 	warmReadings, fastWarm                                                  uint32  = 256, 200
 	storyLength                                                             uint16  = 12
-	latentGate, regain, profileClip, modeShare, valleyWidths                float32 = 3, 0.3, 2, 0.05, 0.6
+	latentGate, regain, profileClip, modeShare, valleyWidths                float32 = 3.3, 0.3, 2, 0.05, 0.6
 	walkTol                                                                 float32 = 0.2
-	trendOdds                                                                       = 4
+	trendOdds                                                                       = 8
 	stillNoise                                                              float32 = 0.09
 	blockReadings                                                           uint32  = 64
 	youngPatience                                                           uint16  = 3
-	excuseSpread float32 = 1.5
+	excuseSpread                                                            float32 = 1.5
+	heavyTail, heavyNoise                                                   float32 = 1.1, 0.2
 	lastChannel                                                             int
 )

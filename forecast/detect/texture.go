@@ -54,7 +54,7 @@ func (t *texture) carry() (rho float32, bounded bool) {
 	switch rho = ratio*ratio - 1; {
 	case abs(rho-1) < 0.1+1.5*doubt && max(wander, 1/wander) < 1+walkTol+1.3*doubt:
 		return 0, false
-	case rho > 1.1+doubt:
+	case rho > 1.1+doubt && wander > 1:
 		return 0.5, true // A smooth curve, whose steps are mostly its course and not noise.
 	default:
 		return max(0, min(rho+doubt/2, 0.9)), true
