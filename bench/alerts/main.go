@@ -53,7 +53,8 @@ func (c *injectCommand) Run() error {
 
 func main() {
 	var commands struct {
-		Inject injectCommand `cmd:"" help:"Write series with anomalies injected, and their labels."`
+		Inject  injectCommand  `cmd:"" help:"Write series with anomalies injected, and their labels."`
+		Measure measureCommand `cmd:"" help:"Count the alerts and small tail probabilities on series as they are."`
 	}
 	ctx := kong.Parse(&commands)
 	ctx.FatalIfErrorf(ctx.Run())

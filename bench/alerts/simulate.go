@@ -19,7 +19,7 @@ var families = []struct {
 	name    string
 	process process
 }{
-	{"noise", noise}, {"skewed", skewed}, {"correlated", correlated}, {"walk", walk},
+	{"noise", noise}, {"skewed", skewed}, {"correlated", correlated}, {"rhythm", rhythm}, {"walk", walk},
 	{"daily", daily}, {"workday", workday}, {"counts", counts}, {"onoff", onOff},
 }
 
@@ -65,6 +65,16 @@ func correlated(rng *rand.Rand) func(int) float64 {
 	return func(int) float64 {
 		x = keep*x + rng.NormFloat64()
 		return 50 + x
+	}
+}
+
+// rhythm is noise through a resonance, like an EEG's.
+func rhythm(rng *rand.Rand) func(int) float64 {
+	keep, turn := 1-between(rng, 0.02, 0.2), 2*math.Pi/between(rng, 6, 24)
+	var x, before float64
+	return func(int) float64 {
+		x, before = 2*keep*math.Cos(turn)*x-keep*keep*before+rng.NormFloat64(), x
+		return x
 	}
 }
 
