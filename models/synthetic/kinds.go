@@ -127,6 +127,11 @@ func (m *maker) switching() []float64 {
 			heights[i] = heights[i-1] + m.size(0.25, 2)
 		}
 	}
+	if m.chance(0.25) {
+		// The other levels are rare.
+		floats.Scale(m.size(5, 40)/usualSpell, spells)
+		spells[0] = m.size(80, 600)
+	}
 	regularity, inTurn, scatter := pick(m, 1, 1, 1, 1, 1, 1, 3, 20, 200), m.chance(0.25), pick(m, 0, 0, 0, 0, 0.02, 0.06)
 	noise, silentOff := m.size(0.002, 0.08), m.chance(0.35)
 	x := m.shocks()

@@ -54,9 +54,9 @@ func episodeSpan(random *rand.Rand) int {
 	return 700 + random.IntN(episodeLength-700)
 }
 
-// cutEpisode cuts some examples with all the history there is, and about as many with a little.
+// cutEpisode cuts some examples with all the history there is, and some with a little.
 func cutEpisode(examples []Example, series Series, random *rand.Rand) (made int) {
-	const long, shortStarts, perStart = 14, 4, 3
+	const long, shortStarts, perStart = 20, 4, 3
 	cutter, length := NewCutter(series), len(series.Values)
 	cut := func(end int) {
 		first := 1

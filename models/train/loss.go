@@ -86,7 +86,7 @@ func (o *Objective[T]) Loss(examples []*Example, joint bool, random *rand.Rand) 
 	// The likelihood counts for more at the first step, on which anomaly scores rest, and where there
 	// are gaps, which only it keeps empty.
 	emphasis := t.Affine(t.Div(t.Const(1), t.Range(1, Queries)), 2*likelihoodWeight, 0.7*likelihoodWeight)
-	emphasis = t.Mul(emphasis, t.Shift(t.Clamp(t.SumDown(gaps), 0, 3), 1))
+	emphasis = t.Mul(emphasis, t.Shift(t.Clamp(t.Scale(t.SumDown(gaps), 0.7), 0, 6), 1))
 	perStep := t.MulAdd(surprise, emphasis, t.Mul(pinball, t.Scale(weight, pinballWeight/T(pinballLevels))))
 	loss := t.SumAcross(t.Mul(perStep, present))
 	if joint {
