@@ -5,20 +5,20 @@ import "math"
 // bars holds, for each sensitivity, the strength at which a finding alerts.
 var bars = [MaxSensitivity + 1]float64{1: 2, 2: 1.4, 3: 1, 4: 0.8, 5: 0.65}
 
-var (
+const (
 	// An incident closes after this many readings back where the series was,
-	recovered uint16 = 12
+	recovered = 10
 	// or after this many without a finding, when a lasting change has become the new normal.
-	accepted uint16 = 24
+	accepted = 30
 	// A stuck sensor is given longer.
-	acceptedStuck uint16 = 500
+	acceptedStuck = 500
 	// shiftReadings away from the old level turn a spike or a drop into a level shift.
-	shiftReadings uint16 = 8
+	shiftReadings = 8
 	// After an incident the bar starts restGain higher, and sinks back over restReadings.
-	restReadings uint16 = 200
-	restGain            = 0.5
+	restReadings = 200
+	restGain     = 0.5
 	// A return from a level shift within this many readings is a recovery, and no news.
-	returnReadings uint16 = 500
+	returnReadings = 500
 )
 
 // bandScore is the normal score that bounds the 99% band which events report.

@@ -38,7 +38,8 @@ func (s *scorer) report(i int, strength float32, p *sample, out *sighting) {
 		}
 	case residual:
 		// A large error is no surprise where the model said that it was unsure.
-		sure := p.z * p.z / (latentGate * latentGate)
+		const surprising = 3.3
+		sure := p.z * p.z / (surprising * surprising)
 		strength = min(strength, sure*sure)
 	case seasonal:
 		if s.Excused {
@@ -55,9 +56,6 @@ func (s *scorer) report(i int, strength float32, p *sample, out *sighting) {
 	if f := &out.sides[side]; float64(strength) > f.strength {
 		*f = s.describe(i, p)
 		f.strength = min(float64(strength), maxOffset)
-		if f.strength > out.strength {
-			lastChannel = i
-		}
 		out.strength = max(out.strength, f.strength)
 	}
 }
@@ -65,7 +63,7 @@ func (s *scorer) report(i int, strength float32, p *sample, out *sighting) {
 // trending says whether the series has spent nearly all its time on one side of its running mean,
 // so that new records on that side are its habit.
 func (s *scorer) trending(side int) bool {
-	return int(s.Tails[slowUp+side].Counts[0]) > trendOdds*int(s.Tails[slowUp+1-side].Counts[0])
+	return int(s.Tails[slowUp+side].Counts[0]) > 8*int(s.Tails[slowUp+1-side].Counts[0])
 }
 
 // describe says what a channel's excursion looks like, and what was expected instead.
@@ -120,9 +118,6 @@ func (out *sighting) noteValley(p *sample) {
 		f = &out.sides[1]
 	}
 	if strength >= min(1, f.strength) {
-		if strength > out.strength {
-			lastChannel = 99
-		}
 		*f = finding{strength: max(f.strength, strength), expected: p.expected, kind: Valley, channel: jump}
 		out.strength = max(out.strength, strength)
 	}

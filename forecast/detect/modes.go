@@ -4,8 +4,8 @@ import "math"
 
 const (
 	maxSpans = 8
-	// A span is a mode once it holds this many readings, and modeShare of all.
-	modeReadings = 12
+	// A span is a mode once it holds this many readings, and one in modeOdds of all.
+	modeReadings, modeOdds = 12, 20
 )
 
 // modes covers all of a series' values with a few spans, which leaves the widest gaps between them.
@@ -43,7 +43,7 @@ func (m *modes) locate(x, grain float32) (p place) {
 		between      int
 		mode, within uint8 = 1, 0
 	)
-	least := max(modeReadings, uint16(modeShare*float32(m.Total)))
+	least := max(modeReadings, m.Total/modeOdds)
 	for i := range m.Count {
 		s := &m.Spans[i]
 		if s.Readings < least {
@@ -78,7 +78,7 @@ func (m *modes) apart(below, above *span, between int, grain float32) bool {
 func depth(x float32, below, above *span) float32 {
 	// A span of few readings has not shown its full width yet.
 	reach := func(s *span) float32 {
-		return max(valleyWidths*s.width()*(1+40/float32(s.Readings)), (above.Low-below.High)/10)
+		return max(0.6*s.width()*(1+40/float32(s.Readings)), (above.Low-below.High)/10)
 	}
 	return min((x-below.High)/reach(below), (above.Low-x)/reach(above))
 }

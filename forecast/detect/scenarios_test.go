@@ -2,9 +2,12 @@ package detect_test
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
+
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"tidecast/forecast"
 	"tidecast/forecast/detect"
@@ -82,12 +85,12 @@ func TestOneAnomalyDoesNotHideTheNext(t *testing.T) {
 }
 
 func TestCleanSeriesRaiseNothing(t *testing.T) {
-	var walked float64
+	walked, poisson := 0.0, distuv.Poisson{Lambda: 0.7, Src: rand.NewPCG(5, 6)}
 	for name, values := range map[string]shape{
 		"noise": flat, "day": day, "on/off": onOff(),
 		"walk":  func(_ int, noise float64) float64 { walked += noise; return walked },
 		"ramp":  func(i int, noise float64) float64 { return float64(i)/10 + noise },
-		"count": func(_ int, noise float64) float64 { return math.Floor(math.Abs(noise)) },
+		"count": func(int, float64) float64 { return poisson.Rand() },
 		"solar": func(i int, noise float64) float64 { return max(0, day(i, 0)-100) * (1 + noise/20) },
 	} {
 		if o := run(t, 2000, values, nil); len(o.alerts) > 0 {

@@ -5,6 +5,10 @@ import "math"
 const (
 	// maxOffset keeps sums of offsets from the anchor within float32.
 	maxOffset = 1e25
+	// warmReadings is how many readings a channel must have seen before it may raise an alert.
+	warmReadings = 256
+	// storyLength is how many readings after its start an anomaly is taken as explained.
+	storyLength = 16
 )
 
 // scorer measures how strange each reading of a series is. No setting affects it.
@@ -21,7 +25,8 @@ type scorer struct {
 	// Mode is the previous reading's, and Switched says whether it had just changed.
 	Mode     uint8
 	Switched bool
-	Excused  bool
+	// Excused is set while the model has foretold the departure from the profile.
+	Excused bool
 
 	Averages [len(channels)]float32
 	Tails    [len(channels)]tail
@@ -94,9 +99,10 @@ func (s *scorer) derive(p *sample) {
 // excuse sets the daily profile aside while the series is off it just as the model foretold, as at
 // a weekend or on a holiday.
 func (s *scorer) excuse(p *sample) {
+	const unsurprising = 2.5 // normal score
 	departure, before := p.signals[seasonal], s.Departure
 	s.Departure = departure
-	if abs(departure) <= excuseSpread*s.seasonalSpread() || abs(p.z) > excuseZ {
+	if abs(departure) <= 1.5*s.seasonalSpread() || abs(p.z) > unsurprising {
 		s.Excused = false
 		return
 	}
@@ -118,9 +124,9 @@ func (s *scorer) tame(up int, x float32) float32 {
 // patience is for how many readings a value beyond a fence is doubted: few while fences are guesses.
 func (s *scorer) patience() uint16 {
 	if s.Seen < warmReadings {
-		return youngPatience
+		return 3
 	}
-	return transient
+	return blockReadings
 }
 
 // watch passes a sample through a range of the channels.
@@ -174,6 +180,7 @@ func (s *scorer) average(i int, x float32, seen uint32) float32 {
 // under way are put down to it, so that slow channels do not announce it again as they catch up.
 // The level itself may still speak if it goes much further.
 func (s *scorer) explain(strength float64) {
+	const further = 0.3
 	if s.Story == 0 && strength < 1 {
 		return
 	}
@@ -183,7 +190,7 @@ func (s *scorer) explain(strength float64) {
 	s.Story = 0
 	for i := range s.Tails {
 		if t := &s.Tails[i]; t.Age > 0 && channels[i].signal == level {
-			t.Base, t.Fence = t.Peak, t.Peak+max(regain*(max(t.Peak, t.Fence)-t.Mean), t.Fence-t.Base)
+			t.Base, t.Fence = t.Peak, t.Peak+max(further*(max(t.Peak, t.Fence)-t.Mean), t.Fence-t.Base)
 		} else {
 			t.Explained = t.Age > 0
 		}
@@ -195,11 +202,11 @@ func (s *scorer) learn(p *sample) {
 	if change > 0 {
 		s.Texture.noteChange(change)
 	}
-	s.Texture.learn(x, s.Averages[recentUp], s.Seen > 1 && p.stride < 1.25 && !p.switched && !s.Switched)
+	s.Texture.learn(x, s.Averages[recentUp], s.Seen > 1 && p.stride < 3 && !p.switched && !s.Switched)
 	s.Modes.learn(p.x, change)
 	if p.days >= trustedDays {
 		// Otherwise an anomaly would come back tomorrow as its mirror image.
-		limit := profileClip * s.seasonalSpread()
+		limit := 2 * s.seasonalSpread()
 		x = min(max(x, p.usual-limit), p.usual+limit)
 	}
 	s.Profile.learn(x)

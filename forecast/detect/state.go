@@ -46,7 +46,7 @@ func (d *Detector) UnmarshalBinary(b []byte) error {
 // valid checks the fields that serve as indexes.
 func (m *mature) valid() bool {
 	return m.Anomaly.Kind < kinds && m.Outlooks[0].Kind < kinds && m.Outlooks[1].Kind < kinds &&
-		m.Scorer.Modes.Count <= maxSpans && m.Scorer.Profile.Slot < profileSlots
+		m.Scorer.Modes.Count <= maxSpans && m.Scorer.Profile.Slot < profileSlots && m.Anomaly.Channel >= jump
 }
 
 // instant is a time.Time that can be stored, whatever its century.

@@ -2,11 +2,19 @@ package detect
 
 import "math"
 
-// memory is about how many readings a running mean covers, once the series is that old.
-const memory = 8192
+const (
+	// memory is about how many readings a running mean covers, once the series is that old.
+	memory = 8192
+	// A record holds peaks of blocks of blockReadings, and loses recordFade of its height with each.
+	blockReadings = 64
+	recordFade    = 0.002
+	// One reading in baseOdds lies above the base.
+	baseOdds = 12
+	// rarity is the logarithm of the odds against an excursion that counts as significant.
+	rarity = 9
+)
 
-// tail learns how high one channel ordinarily goes. An excursion is a spell above its base, which
-// about one reading in twelve exceeds.
+// tail learns how high one channel ordinarily goes. An excursion is a spell above its base.
 type tail struct {
 	// Rises are nested mean excesses: over Mean, over Mean plus that, and over the base, which is
 	// the sum of those three. They need no scale to start from, and cope with ties and any skew.
@@ -96,7 +104,7 @@ func (t *tail) halve() {
 // chances is the number of independent excursions that the channel has had time for.
 func (t *tail) chances(span float32, seen uint32) float32 {
 	length := (float32(t.Counts[2]) + span) / (float32(t.Excursions) + 1)
-	return float32(min(seen, memory))/(runsScale*length) + 0.5
+	return float32(min(seen, memory))/(baseOdds*length) + 0.5
 }
 
 // reach is the excess, in scales, that one excursion in e^rarity would pass under an exponential

@@ -42,21 +42,37 @@ func (t *texture) learn(x, average float32, typical bool) {
 	t.Recent = [2]float32{x, t.Recent[0]}
 }
 
-// carry is the share of its noise that one reading passes to the next: ρ in an AR(1) process, for
-// which (Move2/Move)² = 1 + ρ. It is not bounded for a random walk, which has no level to keep to.
-func (t *texture) carry() (rho float32, bounded bool) {
+// character is the way in which a series' noise accumulates.
+type character uint8
+
+const (
+	// steady noise dies away, so the size of its steps bounds where it can go.
+	steady character = iota
+	// rhythm is noise that resonates: its steps say little of its swings.
+	rhythm
+	// walk is noise that never dies away, and so has no level to keep to.
+	walk
+)
+
+// character also returns the share of steady noise that one reading passes to the next: ρ in an
+// AR(1) process, for which (Move2/Move)² = 1 + ρ. Bursts can mimic a walk or a rhythm, but they give
+// the prediction errors a heavy tail, whose scale is passed in.
+func (t *texture) character(errorScale float32) (c character, rho float32) {
 	const walkWander = 2.72 // √(a²/(1−a²)) for a = 15/16
 	if t.Move == 0 {
-		return 0, true
+		return steady, 0
 	}
 	doubt := 4 / sqrt(float32(min(t.Count, memory/2)))
 	ratio, wander := t.Move2/t.Move, t.Wander/t.Move/walkWander
+	// Heavy-tailed steps raise both measures a little.
 	switch rho = ratio*ratio - 1; {
-	case abs(rho-1) < 0.1+1.5*doubt && max(wander, 1/wander) < 1+walkTol+1.3*doubt:
-		return 0, false
-	case rho > 1.1+doubt && wander > 1:
-		return 0.5, true // A smooth curve, whose steps are mostly its course and not noise.
+	case errorScale < t.Move && abs(rho-1.1) < 0.2+1.5*doubt && max(wander, 1/wander) < 1.12+1.3*doubt:
+		return walk, 0
+	case rho <= 1.1+doubt:
+		return steady, max(0, min(rho+doubt/2, 0.9))
+	case errorScale < t.Move/2 && wander < 1.3:
+		return rhythm, 0
 	default:
-		return max(0, min(rho+doubt/2, 0.9)), true
+		return steady, 0.5 // A smooth curve, whose steps are mostly its course and not noise.
 	}
 }
