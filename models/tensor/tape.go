@@ -70,7 +70,7 @@ func (t *Tape[T]) New(rows, cols int) Tensor {
 	if t.used >= len(t.data) {
 		t.data = append(t.data, make([]T, max(t.used/2, 1<<16)+t.used-len(t.data))...)
 	}
-	return Tensor{at: int32(at), rows: int32(rows), cols: int32(cols), row: int32(cols * t.lanes), col: int32(t.lanes)}
+	return Tensor{at: int32(at), extent: extent{int32(rows), int32(cols)}, strides: strides{int32(cols * t.lanes), int32(t.lanes)}}
 }
 
 // Variable is New for a tensor whose gradient is wanted.

@@ -4,10 +4,18 @@ import "tidecast/models/vector"
 
 // Tensor is a handle on a matrix on a Tape.
 type Tensor struct {
-	at, rows, cols, row, col int32
+	at int32
+	// The compiler keeps a struct in registers only if it has at most four fields, hence the nesting.
+	extent
+	strides
 	// gradient is how far behind its values the tensor's gradient lies, or 0 if it has none.
 	gradient int32
 }
+
+type (
+	extent  struct{ rows, cols int32 }
+	strides struct{ row, col int32 }
+)
 
 // Rows is the number of rows.
 func (x Tensor) Rows() int { return int(x.rows) }
