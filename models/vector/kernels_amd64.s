@@ -798,7 +798,7 @@ cell:
 	RET
 
 // func dense1AVX512(dst *float32, plus *float32, weights *float32, bias *float32, x *float32, dstRow int, plusRow int, plusCol int, weightRow int, weightCol int, biasRow int, xRow int, rows int, depth int, floor float32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·dense1AVX512(SB), NOSPLIT, $0-116
 	MOVQ dst+0(FP), AX
 	MOVQ plus+8(FP), CX
@@ -855,9 +855,12 @@ rows8:
 	LEAQ         (R8)(SI*4), R10
 	MOVQ         x+32(FP), R11
 	MOVQ         weightCol+72(FP), R12
-	MOVQ         depth+104(FP), R13
+	LEAQ         (DX)(SI*8), R13
+	MOVQ         depth+104(FP), R14
 
 term8:
+	PREFETCHT0       (R13)
+	ADDQ             $0x20, R13
 	VMOVUPS          (R11), Z1
 	VFMADD231PS.BCST (R8), Z1, Z2
 	VFMADD231PS.BCST (R8)(SI*1), Z1, Z3
@@ -870,7 +873,7 @@ term8:
 	ADDQ             R12, R8
 	ADDQ             R12, R10
 	ADDQ             xRow+88(FP), R11
-	DECQ             R13
+	DECQ             R14
 	JNZ              term8
 	VBROADCASTSS     floor+112(FP), Z0
 	VMAXPS           Z2, Z0, Z2
@@ -2367,7 +2370,7 @@ cell:
 	RET
 
 // func dense1AVX2(dst *float32, plus *float32, weights *float32, bias *float32, x *float32, dstRow int, plusRow int, plusCol int, weightRow int, weightCol int, biasRow int, xRow int, rows int, depth int, floor float32)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dense1AVX2(SB), NOSPLIT, $0-116
 	MOVQ dst+0(FP), AX
 	MOVQ plus+8(FP), CX
@@ -2407,9 +2410,12 @@ rows4:
 	LEAQ         (SI)(SI*2), R9
 	MOVQ         x+32(FP), R10
 	MOVQ         weightCol+72(FP), R11
-	MOVQ         depth+104(FP), R12
+	LEAQ         (DX)(SI*4), R12
+	MOVQ         depth+104(FP), R13
 
 term4:
+	PREFETCHT0   (R12)
+	ADDQ         $0x10, R12
 	VMOVUPS      (R10), Y1
 	VMOVUPS      32(R10), Y2
 	VBROADCASTSS (R8), Y0
@@ -2426,7 +2432,7 @@ term4:
 	VFMADD231PS  Y2, Y0, Y10
 	ADDQ         R11, R8
 	ADDQ         xRow+88(FP), R10
-	DECQ         R12
+	DECQ         R13
 	JNZ          term4
 	VBROADCASTSS floor+112(FP), Y0
 	VMAXPS       Y3, Y0, Y3

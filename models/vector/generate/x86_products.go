@@ -35,7 +35,16 @@ func (t target) dense(cols int) {
 			}
 			cursor, x := newRowCursor(weights, weightRow, rows), argument("x")
 			weightCol := argument("weightCol")
+			// A single column uses each weight once, and would wait for it to come from the outer cache.
+			prefetch, next := cols == 1 && rows > 1, GP64()
+			if prefetch {
+				LEAQ(Mem{Base: weights, Index: weightRow, Scale: uint8(rows)}, next)
+			}
 			repeat(fmt.Sprint("term", rows), spilled("depth"), func() {
+				if prefetch {
+					PREFETCHT0(Mem{Base: next})
+					ADDQ(U8(4*rows), next)
+				}
 				for n := range width {
 					VMOVUPS(t.part(Mem{Base: x}, n), input(n))
 				}
