@@ -143,7 +143,7 @@ func (p *partition) restoreOne(snapshot *changelog.Snapshot) error {
 		return err
 	}
 	settings := p.forecaster.Settings()
-	settings.Include, settings.Exclude = nil, nil
+	settings.Include, settings.Exclude, settings.Prototypes = nil, nil, ""
 	unfiltered, err := forecast.NewStreamWithModel(settings, p.forecaster.Model(), nil)
 	if err != nil {
 		return err

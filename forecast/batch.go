@@ -100,13 +100,13 @@ func spread(stream *Stream, count int, do func(w *worker, item int)) {
 
 // group brings each series' inputs together, by a counting sort.
 func (b *batch) group() {
-	total := 0
+	var total int32
 	for _, s := range b.series {
 		s.cursor = total
 		total += s.queued
 		s.queued = 0
 	}
-	b.grouped = resize(b.grouped, total)
+	b.grouped = resize(b.grouped, int(total))
 	for _, q := range b.arrived {
 		b.grouped[q.series.cursor] = q
 		q.series.cursor++

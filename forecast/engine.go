@@ -149,6 +149,9 @@ func (e *Engine) Use(stream *Stream) {
 	e.stream = stream
 	for _, s := range e.all {
 		s.primed = false
+		if stream.prototypes == nil {
+			s.namer = nil
+		}
 	}
 }
 

@@ -81,7 +81,9 @@ func (e *Engine) Evict(name string, out *Output) {
 }
 
 func (e *Engine) evict(s *series, out *Output) {
+	first := len(out.Events)
 	out.Events = s.detector.Close(s.name, out.Events)
+	s.namer.label(out.Events[first:])
 	out.Evicted = append(out.Evicted, Change{s.name, s.origin})
 	e.remove(s)
 }

@@ -25,8 +25,8 @@ type series struct {
 	origin     Origin  // of the last reading
 	born, seen float64 // Unix times of the first and the last reading
 	position   int     // in Engine.all
-	queued     int     // inputs in the current batch
-	cursor     int     // where the next of them goes in the batch's order
+	queued     int32   // inputs in the current batch
+	cursor     int32   // where the next of them goes in the batch's order
 	round      uint32  // one more than the last round of the event clock that it voted in
 	vote       uint8
 	// missedSweeps counts the searches for idle series since its last reading.
@@ -42,6 +42,7 @@ type series struct {
 	next     *models.Curve // a cache of the prediction for one step ahead
 	detector detect.Detector
 	newest   newest
+	namer    *namer // nil unless the stream has prototypes
 }
 
 // newest is what a series remembers of its last message.

@@ -39,6 +39,8 @@ type Settings struct {
 	// EvictAfter is the event time without a reading after which a series is forgotten; 0 for never.
 	EvictAfter time.Duration `toml:"evict_after" kong:"-"`
 
+	Prototypes string `toml:"prototypes" group:"Alerts" placeholder:"FILE" help:"Name incidents after the examples in this file, which 'tidecast name' makes."`
+
 	window.Options `embed:"" group:"Series"`
 	Alerting       `embed:"" group:"Alerts"`
 }

@@ -21,6 +21,7 @@ import (
 //	name     4 bytes of length, then the text
 //	window   4 bytes of length, then window.Series' own versioned form
 //	detector 4 bytes of length, then detect.Detector's own versioned form
+//	namer    only with prototypes: 4 bytes of length, then what namerHeader describes
 //	checksum 4 bytes: CRC-32C of all that comes before
 //
 // It holds nothing of the model or the settings, so it outlives a change of either.
@@ -81,6 +82,9 @@ func (e *Engine) Restore(snapshot []byte) (Change, error) {
 	if panicked := guard(func() { err = s.readSnapshot(snapshot) }); panicked != nil || err != nil {
 		return Change{}, errors.Join(err, panicked)
 	}
+	if e.stream.prototypes == nil {
+		s.namer = nil
+	}
 	if old := e.byName[s.name]; old != nil {
 		e.remove(old)
 	}
@@ -106,7 +110,11 @@ func (s *series) appendSnapshot(b []byte) ([]byte, error) {
 		return nil, err
 	}
 	b = append(binary.LittleEndian.AppendUint32(b, uint32(len(s.name))), s.name...)
-	for _, part := range []encoding.BinaryAppender{s.window, &s.detector} {
+	parts := []encoding.BinaryAppender{s.window, &s.detector, s.namer}
+	if s.namer == nil {
+		parts = parts[:2]
+	}
+	for _, part := range parts {
 		at := len(b)
 		if b, err = part.AppendBinary(append(b, 0, 0, 0, 0)); err != nil {
 			return nil, err
@@ -127,13 +135,13 @@ func (s *series) readSnapshot(snapshot []byte) error {
 		return errors.New("snapshot is damaged: its header is cut short")
 	}
 	b = b[size:]
-	var sections [3][]byte
-	for i := range sections {
+	var sections [][]byte
+	for len(sections) < 3 || len(b) > 0 {
 		if len(b) < 4 || uint64(binary.LittleEndian.Uint32(b)) > uint64(len(b)-4) {
 			return errors.New("snapshot is damaged: a section is cut short")
 		}
 		end := 4 + int(binary.LittleEndian.Uint32(b))
-		sections[i], b = b[4:end], b[end:]
+		sections, b = append(sections, b[4:end]), b[end:]
 	}
 	s.name, s.origin, s.born, s.seen = string(sections[0]), Origin{h.Offset, int(h.Index)}, h.Born, h.Seen
 	s.newest = newest{
@@ -141,7 +149,11 @@ func (s *series) readSnapshot(snapshot []byte) error {
 		origin: Origin{h.MessageOffset, int(h.MessageIndex)}, part: h.Part, strangeness: h.Strangeness, scored: h.Scored,
 		verdict: detect.Verdict{P: h.P, Score: h.Score, Expected: h.Expected, Alert: h.Alert, Kind: detect.Kind(h.Kind)},
 	}
-	if err := errors.Join(s.window.UnmarshalBinary(sections[1]), s.detector.UnmarshalBinary(sections[2])); err != nil {
+	if len(sections) > 3 {
+		s.namer = new(namer)
+		err = s.namer.UnmarshalBinary(sections[3])
+	}
+	if err := errors.Join(err, s.window.UnmarshalBinary(sections[1]), s.detector.UnmarshalBinary(sections[2])); err != nil {
 		return fmt.Errorf("snapshot of series %q: %w", s.name, err)
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 
 	"tidecast/forecast/detect"
 	"tidecast/models"
+	"tidecast/models/naming"
 	"tidecast/window"
 )
 
@@ -21,6 +22,7 @@ type Stream struct {
 	settings         Settings
 	rules            *window.Rules
 	model            *models.Model
+	prototypes       *naming.Prototypes
 	encode           Encoder
 	include, exclude *regexp.Regexp
 	request          models.Request
@@ -68,6 +70,11 @@ func NewStreamWithModel(settings Settings, model *models.Model, encode Encoder) 
 	}
 	if s.exclude, err = AnyOf(settings.Exclude); err != nil {
 		return nil, fmt.Errorf("exclude: %w", err)
+	}
+	if settings.Prototypes != "" {
+		if s.prototypes, err = naming.Load(settings.Prototypes); err != nil {
+			return nil, err
+		}
 	}
 	s.workers.New = func() any { return newWorker(s) }
 	return s, nil

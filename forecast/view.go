@@ -58,7 +58,7 @@ func (e *Engine) OpenIncidents() (open []detect.Event) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for _, s := range e.all {
-		open = s.detector.Incidents(s.name, open)
+		open = s.incidents(open)
 	}
 	return open
 }
@@ -92,7 +92,7 @@ func (e *Engine) Inspect(name string, history int) (View, bool) {
 	if s == nil {
 		return View{}, false
 	}
-	view := View{Model: e.stream.model.Name(), Floor: e.stream.floor, Ceiling: e.stream.ceiling, Open: s.detector.Incidents(name, nil)}
+	view := View{Model: e.stream.model.Name(), Floor: e.stream.floor, Ceiling: e.stream.ceiling, Open: s.incidents(nil)}
 	view.Summary = s.summary(len(view.Open))
 	for back := min(history, s.window.Len()) - 1; back >= 0; back-- {
 		view.History = append(view.History, Point{s.window.TimeAt(-back), s.window.At(back)})

@@ -208,6 +208,9 @@ func (w *worker) judge(j *job, in *Input, source string, c *chunk) {
 	}
 	w.events = w.events[:0]
 	err = errors.Join(err, w.observe(j, curve))
+	if w.stream.prototypes != nil {
+		w.nameIncidents(j)
+	}
 
 	if in.Mode == Publish {
 		extend(&c.drafts).begin(j, source, w.stream)

@@ -10,17 +10,19 @@ import (
 )
 
 type alertJSON struct {
-	Series   string        `json:"series"`
-	Incident string        `json:"incident"`
-	State    detect.State  `json:"state"`
-	Type     string        `json:"type"`
-	Kind     string        `json:"kind"`
-	Time     string        `json:"time"`
-	Start    string        `json:"start"`
-	End      string        `json:"end,omitempty"`
-	Summary  string        `json:"summary"`
-	Peak     *peakJSON     `json:"peak,omitempty"`
-	Crossing *crossingJSON `json:"crossing,omitempty"`
+	Series     string        `json:"series"`
+	Incident   string        `json:"incident"`
+	State      detect.State  `json:"state"`
+	Type       string        `json:"type"`
+	Kind       string        `json:"kind"`
+	Time       string        `json:"time"`
+	Start      string        `json:"start"`
+	End        string        `json:"end,omitempty"`
+	Summary    string        `json:"summary"`
+	Name       string        `json:"name,omitempty"`
+	Confidence *float64      `json:"confidence,omitempty"`
+	Peak       *peakJSON     `json:"peak,omitempty"`
+	Crossing   *crossingJSON `json:"crossing,omitempty"`
 }
 
 type peakJSON struct {
@@ -44,6 +46,9 @@ func AppendAlert(b []byte, e *detect.Event) []byte {
 	message := alertJSON{
 		Series: e.Series, Incident: e.ID(), State: e.State, Type: e.Kind.Type(), Kind: e.Kind.String(),
 		Time: stamp(e.Time), Start: stamp(e.Start), Summary: e.Summary(),
+	}
+	if e.Name != "" {
+		message.Name, message.Confidence = e.Name, new(bounded(e.Confidence))
 	}
 	if e.State == detect.Closed {
 		message.End = message.Time

@@ -69,6 +69,7 @@ func TestRealOutputMeetsTheSchemas(t *testing.T) {
 	for kind := detect.Spike; kind <= detect.PartitionSilence; kind++ {
 		alerts = append(alerts, AppendAlert(nil, &detect.Event{Series: "a", State: detect.Updated, Kind: kind}))
 	}
+	alerts = append(alerts, AppendAlert(nil, &detect.Event{Series: "a", State: detect.Opened, Kind: detect.Spike, Name: "unknown"}))
 	validate(t, "../docs/message.schema.json", messages)
 	validate(t, "../docs/alert.schema.json", alerts)
 }

@@ -49,8 +49,10 @@ func (c *backtestCommand) Run(ctx context.Context) error {
 	}
 	test, alerts := backtest.New(stream), backtest.NewAlerts(stream, labels)
 	var lost losses
+	var names backtest.Names
 	engine, err := c.process(ctx, stream, forecast.Publish, func(out *forecast.Output) {
 		lost.add(out)
+		names.Add(out.Events)
 		for _, m := range out.Messages {
 			test.Add(m)
 			alerts.Add(m)
@@ -60,6 +62,7 @@ func (c *backtestCommand) Run(ctx context.Context) error {
 		return err
 	}
 	result := test.Result()
+	result.Named = names.Incidents
 	if result.Overall.Points == 0 {
 		return cmp.Or(lost.report(engine.Len()), errors.New("nothing to test: no forecast has a reading after it; a series needs at least 9 readings"))
 	}
@@ -80,7 +83,7 @@ func (c *backtestCommand) readLabels(stream *forecast.Stream) ([]backtest.Label,
 	read, err := ingest.ReadLabels(c.Labels, c.options(c.mapping, stream.Rules().Zone(), 0))
 	labels := make([]backtest.Label, len(read))
 	for i, label := range read {
-		labels[i] = backtest.Label(label)
+		labels[i] = backtest.Label{Series: label.Series, Start: label.Start, End: label.End}
 	}
 	return labels, err
 }

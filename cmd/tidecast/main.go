@@ -34,6 +34,7 @@ type commandLine struct {
 	Forecast forecastCommand `cmd:"" help:"Forecast each series of a file."`
 	Replay   replayCommand   `cmd:"" help:"Print the messages that the daemon would publish for a file."`
 	Backtest backtestCommand `cmd:"" help:"Measure accuracy and calibration on a file, beside naive forecasts."`
+	Name     nameCommand     `cmd:"" help:"Learn the names of incidents from a few past examples."`
 	Train    trainCommand    `cmd:"" help:"Meta-train a model on files and synthetic series."`
 
 	Completion completion.Completion `cmd:"" help:"Set up tab completion for bash, zsh or fish."`

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -29,7 +30,7 @@ func waves(minutes int) string {
 	return text.String()
 }
 
-// TestScripts runs the commands as a user would. Each script finds 100 minutes of waves.csv.
+// TestScripts runs the commands as a user would. Each script finds 100 minutes of waves.csv, and faults.csv.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
@@ -42,7 +43,8 @@ func TestScripts(t *testing.T) {
 			},
 		},
 		Setup: func(env *testscript.Env) error {
-			return os.WriteFile(env.WorkDir+"/waves.csv", []byte(waves(100)), 0o644)
+			return errors.Join(os.WriteFile(env.WorkDir+"/waves.csv", []byte(waves(100)), 0o644),
+				os.WriteFile(env.WorkDir+"/faults.csv", []byte(faults()), 0o644))
 		},
 	})
 }

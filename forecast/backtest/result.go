@@ -21,14 +21,15 @@ type Result struct {
 	Horizon int    `json:"horizon"`
 	Origins int    `json:"origins"`
 	// Overall and Steps are means over the series, whose Pinball is in units of each one's scale.
-	Overall     Scores         `json:"overall"`
-	Steps       []StepScores   `json:"steps"`
-	Series      []SeriesScores `json:"series"`
-	Calibration []Calibration  `json:"calibration"`
-	Totals      *Totals        `json:"totals,omitempty"`
-	Crossings   []Crossings    `json:"crossings,omitempty"`
-	Alerts      *AlertResult   `json:"alerts,omitempty"`
-	Examples    []*Example     `json:"-"`
+	Overall     Scores          `json:"overall"`
+	Steps       []StepScores    `json:"steps"`
+	Series      []SeriesScores  `json:"series"`
+	Calibration []Calibration   `json:"calibration"`
+	Totals      *Totals         `json:"totals,omitempty"`
+	Crossings   []Crossings     `json:"crossings,omitempty"`
+	Alerts      *AlertResult    `json:"alerts,omitempty"`
+	Named       []NamedIncident `json:"named_incidents,omitempty"`
+	Examples    []*Example      `json:"-"`
 }
 
 // Scores compare the methods on the same points, each of them one step of one forecast.

@@ -79,6 +79,10 @@ type Event struct {
 	Peak Peak
 	// Crossing is what a forecast alert foresees.
 	Crossing Crossing
+	// Name is that of the examples that an anomaly resembles, or "unknown", and Confidence is its
+	// probability. The engine sets them, and only in a stream with prototypes.
+	Name       string
+	Confidence float64
 }
 
 // Peak is a reading beside what was expected of it.

@@ -10,6 +10,7 @@ import (
 	"context"
 	"log/slog"
 	"maps"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -116,7 +117,11 @@ func (n *Notifier) alertOf(stream string, e *detect.Event) alert {
 		"stream":    stream, "series": e.Series, "incident": e.ID(),
 	}
 	maps.Copy(labels, n.labels)
-	return alert{Labels: labels, Annotations: map[string]string{
+	annotations := map[string]string{
 		"summary": e.Summary(), "kind": e.Kind.String(), "start": e.Start.UTC().Format(time.RFC3339),
-	}}
+	}
+	if e.Name != "" {
+		annotations["name"], annotations["confidence"] = e.Name, strconv.FormatFloat(e.Confidence, 'f', -1, 64)
+	}
+	return alert{Labels: labels, Annotations: annotations}
 }

@@ -51,6 +51,7 @@ func New(file string, r *backtest.Result) *Report {
 		tables = append(tables, crossingTable(crossings))
 	}
 	tables = append(tables, alertTables(r.Alerts)...)
+	tables = append(tables, nameTables(r.Named)...)
 	return &Report{File: file, Summary: summary(r), Tables: tables, result: r}
 }
 

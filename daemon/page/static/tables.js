@@ -13,7 +13,8 @@ function evidence({ kind, peak, crossing }) {
 
 const incidentColumns = {
   State: (incident) => badge(incident.end ? "closed" : "open"),
-  Kind: (incident) => incident.kind.replaceAll("_", " "),
+  Kind: ({ kind, name, confidence }) => element("div", {}, kind.replaceAll("_", " "),
+    element("small", { className: "note" }, name ? `${name}, ${percent(confidence)}` : "")),
   Began: (incident) => moment(seconds(incident.start)),
   Lasted: (incident) => (incident.end ? duration(seconds(incident.end) - seconds(incident.start)) : ""),
   Seen: evidence,
