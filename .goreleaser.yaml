@@ -18,7 +18,7 @@ archives:
     files:
       - README.md
       - config.toml
-      - docs/**/*
+      - docs
       - {src: daemon/page/static/uplot/LICENSE, dst: LICENSE.uplot}
 
 nfpms:
