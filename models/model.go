@@ -41,17 +41,23 @@ var embedded embed.FS
 
 // Load returns an embedded model (nggp, dkt or cnp), or else the one in the named file.
 func Load(nameOrPath string) (*Model, error) {
+	model, _, err := LoadWithExtras(nameOrPath)
+	return model, err
+}
+
+// LoadWithExtras also returns what is stored beside the model.
+func LoadWithExtras(nameOrPath string) (*Model, Extras, error) {
 	data, err := embedded.ReadFile("embedded/" + nameOrPath + ".safetensors")
 	if err != nil {
 		if data, err = tensorfile.Read(nameOrPath); errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("model %q is not nggp, dkt or cnp, and no such file exists", nameOrPath)
+			return nil, nil, fmt.Errorf("model %q is not nggp, dkt or cnp, and no such file exists", nameOrPath)
 		} else if err != nil {
-			return nil, fmt.Errorf("read model: %w", err)
+			return nil, nil, fmt.Errorf("read model: %w", err)
 		}
 	}
-	model, _, err := Decode(data)
+	model, extras, err := Decode(data)
 	if err != nil {
-		return nil, fmt.Errorf("model %s: %w", nameOrPath, err)
+		return nil, nil, fmt.Errorf("model %s: %w", nameOrPath, err)
 	}
-	return model, nil
+	return model, extras, nil
 }

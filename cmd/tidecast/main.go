@@ -36,6 +36,7 @@ type commandLine struct {
 	Backtest backtestCommand `cmd:"" help:"Measure accuracy and calibration on a file, beside naive forecasts."`
 	Name     nameCommand     `cmd:"" help:"Learn the names of incidents from a few past examples."`
 	Train    trainCommand    `cmd:"" help:"Meta-train a model on files and synthetic series."`
+	Adapt    adaptCommand    `cmd:"" help:"Adapt a model to your own series, without forgetting."`
 
 	Completion completion.Completion `cmd:"" help:"Set up tab completion for bash, zsh or fish."`
 }

@@ -30,12 +30,25 @@ func waves(minutes int) string {
 	return text.String()
 }
 
+// chaos is a plain file of the logistic map, which a model foretells better once it has learnt the rule.
+func chaos() string {
+	text, value := []byte("series,time,value\n"), 0.3
+	for minute := range 2000 {
+		value = 3.9 * value * (1 - value)
+		text = fmt.Appendf(text, "c,%d,%g\n", 1777881600+60*minute, value)
+	}
+	return string(text)
+}
+
 // TestScripts runs the commands as a user would. Each script finds 100 minutes of waves.csv, and faults.csv.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"chaos": func(ts *testscript.TestScript, _ bool, files []string) {
+				ts.Check(os.WriteFile(ts.MkAbs(files[0]), []byte(chaos()), 0o644))
+			},
 			"ends-with": func(ts *testscript.TestScript, negated bool, files []string) {
 				if strings.HasSuffix(ts.ReadFile(files[0]), ts.ReadFile(files[1])) == negated {
 					ts.Fatalf("%s does not end as expected", files[0])

@@ -70,9 +70,7 @@ func (c *trainCommand) Run(ctx context.Context) error {
 	if err := c.save(trainer); err != nil {
 		return err
 	}
-	bar := progressbar.NewOptions(c.Tasks, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription("tasks"),
-		progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))), progressbar.OptionShowIts(),
-		progressbar.OptionClearOnFinish())
+	bar := taskBar(c.Tasks)
 	saved := time.Now()
 	err = trainer.Run(ctx, func() error {
 		_ = bar.Set(min(trainer.Done(), c.Tasks)) // A terminal that cannot be written to is no reason to stop.
@@ -89,6 +87,13 @@ func (c *trainCommand) Run(ctx context.Context) error {
 		return err
 	}
 	return c.finish(trainer)
+}
+
+// taskBar shows only on a terminal.
+func taskBar(tasks int) *progressbar.ProgressBar {
+	return progressbar.NewOptions(tasks, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription("tasks"),
+		progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))), progressbar.OptionShowIts(),
+		progressbar.OptionClearOnFinish(), progressbar.OptionThrottle(100*time.Millisecond))
 }
 
 func (c *trainCommand) checkpoint() string { return c.Out + ".checkpoint" }

@@ -76,18 +76,14 @@ func (c *streamCheck) run(ctx context.Context, count int) error {
 	if err != nil {
 		return err
 	}
-	decoder, err := ingest.NewDecoder(c.config.Mapping, stream.Rules().Zone(), c.registry)
+	decoder, err := c.open(ctx, stream)
 	if err != nil {
-		return err
-	}
-	if c.topic, err = c.client.Describe(ctx, c.config.Topic); err != nil {
-		c.unreachable = !errors.Is(err, cluster.ErrNoTopic)
 		return err
 	}
 	c.printf("\nStream %s: topic %s, %s on %s, model %s\n", c.config.Name, c.topic.Name,
 		counted(c.topic.Partitions, "partition"), counted(c.topic.Brokers, "broker"), stream.Model().Name())
 	for partition := range min(c.topic.Partitions, maxPartitions) {
-		if err := c.fetchNewest(ctx, partition, count); err != nil {
+		if err := c.fetchNewest(ctx, partition, count, maxPartitionBytes); err != nil {
 			return err
 		}
 	}
@@ -102,12 +98,23 @@ func (c *streamCheck) run(ctx context.Context, count int) error {
 	return c.report(ctx, found)
 }
 
-func (c *streamCheck) fetchNewest(ctx context.Context, partition, count int) error {
+// open finds the topic, and returns a decoder for its records.
+func (c *streamCheck) open(ctx context.Context, stream *forecast.Stream) (*ingest.Decoder, error) {
+	decoder, err := ingest.NewDecoder(c.config.Mapping, stream.Rules().Zone(), c.registry)
+	if err != nil {
+		return nil, err
+	}
+	c.topic, err = c.client.Describe(ctx, c.config.Topic)
+	c.unreachable = err != nil && !errors.Is(err, cluster.ErrNoTopic)
+	return decoder, err
+}
+
+func (c *streamCheck) fetchNewest(ctx context.Context, partition, count, maxBytes int) error {
 	first, end, err := c.client.Offsets(ctx, c.topic.Name, partition)
 	if err != nil {
 		return err
 	}
-	for offset, size := max(first, end-int64(count)), 0; offset < end && size < maxPartitionBytes; {
+	for offset, size := max(first, end-int64(count)), 0; offset < end && size < maxBytes; {
 		page, err := c.client.Fetch(ctx, consume.Request{Topic: c.topic.Name, Partition: partition, Offset: offset})
 		if err != nil {
 			return err

@@ -16,6 +16,7 @@ import (
 	"tidecast/daemon/cluster"
 	"tidecast/daemon/config"
 	"tidecast/daemon/demo"
+	"tidecast/forecast"
 	"tidecast/sink/produce"
 )
 
@@ -62,8 +63,8 @@ func newTopic(t *testing.T, layout string, spread bool) topic {
 	return topic{t, broker}
 }
 
-// check returns the report on a [[stream]] block, after testing it and its verdict against patterns.
-func (t topic) check(stream string, patterns ...string) string {
+// configured loads a configuration of the broker and a [[stream]] block.
+func (t topic) configured(stream string) *config.Config {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "config.toml")
 	if err := os.WriteFile(path, fmt.Appendf(nil, "[kafka]\nbrokers = [%q]\n%s", t.broker.Addr(), stream), 0o600); err != nil {
@@ -73,8 +74,14 @@ func (t topic) check(stream string, patterns ...string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return cfg
+}
+
+// check returns the report on a [[stream]] block, after testing it and its verdict against patterns.
+func (t topic) check(stream string, patterns ...string) string {
+	t.Helper()
 	var out strings.Builder
-	verdict := check.Run(t.Context(), &out, cfg, 20)
+	verdict := check.Run(t.Context(), &out, t.configured(stream), 20)
 	for _, pattern := range patterns {
 		if report := fmt.Sprintf("%sverdict: %v", &out, verdict); !regexp.MustCompile(pattern).MatchString(report) {
 			t.Errorf("no %s in:\n%s", pattern, report)
@@ -138,6 +145,23 @@ func TestRecordsCannotCommandTheTerminal(t *testing.T) {
 	for _, layout := range []string{"\x1b[2J%d%g", `{"series":"\u001b[2J","time":%d,"value":%g}`, `{"\u001b[2J":%[2]g,"ts":%[1]d}`} {
 		if report := newTopic(t, layout, false).check(readings, `\[2J`); strings.Contains(report, "\x1b") {
 			t.Errorf("an escape got through: %q", report)
+		}
+	}
+}
+
+func TestReadingsMergesASeriesInTimeOrder(t *testing.T) {
+	cfg := newTopic(t, plain, true).configured(readings)
+	stream, err := forecast.NewStream(cfg.Streams[0].Settings, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	found, refused, err := check.Readings(t.Context(), cfg, &cfg.Streams[0], stream, 1000)
+	if len(found) != 30 || refused != 0 || err != nil {
+		t.Fatalf("%d readings, %d refused: %v", len(found), refused, err)
+	}
+	for minute, reading := range found {
+		if reading.Value != float64(minute)+0.5 {
+			t.Errorf("reading %d is %g", minute, reading.Value)
 		}
 	}
 }

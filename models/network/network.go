@@ -32,6 +32,8 @@ type Architecture struct {
 	Trunk int `json:"trunk"`
 	Point int `json:"point"`
 	Query int `json:"query"`
+	// Prompts is the size of the pool that adaptation has added.
+	Prompts int `json:"prompts,omitempty"`
 }
 
 // Architectures are the ones that can be trained by name. The last leaves the process out of NGGP,
@@ -60,6 +62,9 @@ func (a Architecture) Kind() string {
 func (a Architecture) Validate() error {
 	if min(a.Trunk, a.Point, a.Query) < 1 || max(a.Trunk, a.Point, a.Query) > 2048 {
 		return errors.New("a network's widths must be between 1 and 2048")
+	}
+	if a.Prompts < 0 || a.Prompts > MaxPrompts {
+		return fmt.Errorf("a network has at most %d prompts", MaxPrompts)
 	}
 	if a.Kernel != "" && (!a.Process || !slices.Contains(Kernels, a.Kernel)) {
 		return fmt.Errorf("kernel %q needs a model with a GP, and must be one of %s", a.Kernel, strings.Join(Kernels, ", "))
@@ -93,6 +98,8 @@ type Network struct {
 	kernel, kernelNetwork, pool                  tensor.Layer
 
 	queryContext, path, queryIn, queryPoint, queryHidden, queryOut tensor.Layer
+
+	PromptPool PromptPool
 }
 
 // New lays out a network.
@@ -125,6 +132,9 @@ func New(a Architecture) *Network {
 	n.queryContext, n.path = head("query.context", a.Trunk, 2*a.Query), head("query.path", a.Trunk, pathChannels*pathBasis)
 	n.queryIn, n.queryPoint = n.Layer("query.in", features, a.Query, 1), n.Layer("query.point", a.Point, a.Query, 1)
 	n.queryHidden, n.queryOut = hidden("query.hidden", a.Query, a.Query), head("query.out", a.Query, outputs)
+	if a.Prompts > 0 {
+		n.PromptPool = n.addPromptPool()
+	}
 	return n
 }
 
@@ -136,6 +146,8 @@ type Pass[T tensor.Float] struct {
 	in      inputs
 	// correlation is the window's own autocorrelation, a row from lag 0.
 	correlation tensor.Tensor
+	// choice is each prompt's weight in a task, and prompt their blend.
+	choice, prompt tensor.Tensor
 
 	zero, one tensor.Tensor
 }
@@ -149,11 +161,9 @@ func NewPass[T tensor.Float](n *Network, t *tensor.Tape[T]) *Pass[T] {
 // one task to as many as the tape has lanes, all with the same Count. The caller resets the tape.
 func (p *Pass[T]) Predict(tasks []*window.Task) Distribution[T] {
 	t := p.tape
-	p.zero, p.one = t.Const(0), t.Const(1)
-	p.load(tasks)
-
-	match := p.matchEchoes()
-	state := t.ReLU(p.digest, t.ReLU(p.read, p.summarise(match)))
+	match, state := p.readWindows(tasks)
+	p.choosePrompts(state)
+	state = p.steer(state, earlyState)
 
 	d := Distribution[T]{tape: t, flowing: p.Flow}
 	if p.Flow {
@@ -163,7 +173,7 @@ func (p *Pass[T]) Predict(tasks []*window.Task) Distribution[T] {
 	guess := p.blendEchoes(state, match, d.toWarped(p.in.echoes))
 
 	refined := t.ReLUPlus(p.refine, state, t.Linear(p.readResiduals, p.residuals(observed, guess)))
-	state = t.ReLUPlus(p.conclude, refined, state)
+	state = p.steer(t.ReLUPlus(p.conclude, refined, state), lateState)
 
 	points := p.describePoints(state, observed, guess)
 	var belief belief
@@ -177,6 +187,15 @@ func (p *Pass[T]) Predict(tasks []*window.Task) Distribution[T] {
 	}
 	p.shape(&d, state, points, guess, belief)
 	return d
+}
+
+// readWindows loads the tasks and runs the first half of the trunk.
+func (p *Pass[T]) readWindows(tasks []*window.Task) (match echoMatch, state tensor.Tensor) {
+	t := p.tape
+	p.zero, p.one = t.Const(0), t.Const(1)
+	p.load(tasks)
+	match = p.matchEchoes()
+	return match, t.ReLU(p.digest, t.ReLU(p.read, p.summarise(match)))
 }
 
 // modulate runs a layer whose offsets and gains come from the trunk.

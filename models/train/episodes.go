@@ -47,6 +47,21 @@ func (e *episodes) fill(examples []Example, random *rand.Rand) {
 	}
 }
 
+// Synthetic returns so many examples of made-up series.
+func Synthetic(count int, random *rand.Rand) []Example {
+	examples := make([]Example, count)
+	newEpisodes(nil, 1).fill(examples, random)
+	return examples
+}
+
+// FirstStep draws where an example's steps begin: mostly at the next, now and then far ahead.
+func FirstStep(random *rand.Rand) int {
+	if random.IntN(8) == 0 {
+		return int(math.Pow(window.MaxHorizon-Queries+1, 0.5+random.Float64()/2))
+	}
+	return 1
+}
+
 func episodeSpan(random *rand.Rand) int {
 	if random.IntN(2) == 0 {
 		return episodeLength
@@ -59,10 +74,7 @@ func cutEpisode(examples []Example, series Series, random *rand.Rand) (made int)
 	const long, shortStarts, perStart = 20, 4, 3
 	cutter, length := NewCutter(series), len(series.Values)
 	cut := func(end int) {
-		first := 1
-		if random.IntN(8) == 0 {
-			first = int(math.Pow(window.MaxHorizon-Queries+1, 0.5+random.Float64()/2))
-		}
+		first := FirstStep(random)
 		if made < len(examples) && cutter.Cut(&examples[made], end, first) {
 			made++
 		}

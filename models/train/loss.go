@@ -36,6 +36,9 @@ func NewObjective[T tensor.Float](n *network.Network, t *tensor.Tape[T]) *Object
 	return &Objective[T]{tape: t, pass: network.NewPass(n, t)}
 }
 
+// Pass is the one that Loss runs.
+func (o *Objective[T]) Pass() *network.Pass[T] { return o.pass }
+
 // Loss returns one cell: for each example, the pinball loss and the negative log density of its
 // answers. With joint it adds the likelihood of the answers' normal scores under the posterior
 // correlation. The extractor sees the support's values, so their own likelihood must stay out.

@@ -54,27 +54,35 @@ func newValidation(sets []Set, from func(Series) int) *validation {
 	var v validation
 	for track, history := range histories {
 		for _, set := range sets {
-			var examples []Example
-			wanted := max(leastForASet, inAll/len(sets))
-			for s := 0; s < len(set.Series); s += 1 + len(set.Series)/wanted {
-				series, count := set.Series[s], max(1, wanted/len(set.Series))
-				cutter, start := NewCutter(series), from(series)
-				for i := range count {
-					_, place := math.Modf(float64(s+i) * math.Phi)
-					end := start + int((float64(i)+place)/float64(count)*float64(len(series.Values)-Queries-start))
-					if history < window.Capacity {
-						cutter.Restart(max(0, end-history))
-					}
-					var example Example
-					if cutter.Cut(&example, end, 1) {
-						examples = append(examples, example)
-					}
-				}
-			}
-			v[track] = append(v[track], examples)
+			v[track] = append(v[track], set.Spread(max(leastForASet, inAll/len(sets)), history, from, NextStep))
 		}
 	}
 	return &v
+}
+
+// NextStep begins an example's steps right after its history.
+func NextStep() int { return 1 }
+
+// Spread cuts about so many examples with so much history, evenly over the set's series from the slot
+// that from gives on. Each one's steps begin where first says.
+func (s Set) Spread(wanted, history int, from func(Series) int, first func() int) []Example {
+	examples := make([]Example, 0, wanted)
+	for n := 0; n < len(s.Series); n += 1 + len(s.Series)/wanted {
+		series, count := s.Series[n], max(1, wanted/len(s.Series))
+		cutter, start := NewCutter(series), from(series)
+		for i := range count {
+			_, place := math.Modf(float64(n+i) * math.Phi)
+			end := start + int((float64(i)+place)/float64(count)*float64(len(series.Values)-Queries-start))
+			if history < window.Capacity {
+				cutter.Restart(max(0, end-history))
+			}
+			var example Example
+			if cutter.Cut(&example, end, first()) {
+				examples = append(examples, example)
+			}
+		}
+	}
+	return examples
 }
 
 func (v *validation) score(model *models.Model) []Score {

@@ -1,0 +1,298 @@
+package adapt
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"sync"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"pgregory.net/rapid"
+
+	"tidecast/models"
+	"tidecast/models/network"
+	"tidecast/models/tensor"
+	"tidecast/models/train"
+	"tidecast/window"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func seeded() *rand.Rand { return rand.New(rand.NewPCG(1, 2)) }
+
+// iterated is a set of one series in which each value follows from the last.
+func iterated(length int, next func(last float64, random *rand.Rand) float64) []train.Set {
+	values, random := []float64{0.3}, seeded()
+	for len(values) < length {
+		values = append(values, next(values[len(values)-1], random))
+	}
+	return []train.Set{{Name: "made up", Series: []train.Series{{Values: values, Step: 60}}}}
+}
+
+// chaos can be foretold for some steps, but only by a model that has learnt its rule.
+func chaos(last float64, _ *rand.Rand) float64     { return 3.9 * last * (1 - last) }
+func walk(last float64, random *rand.Rand) float64 { return last + random.NormFloat64() }
+
+var shipped = sync.OnceValue(func() *models.Model { return must(models.Load("nggp")) })
+
+// adapted is the file of the shipped model after a run on chaos.
+var adapted = sync.OnceValue(func() []byte {
+	var reservoir Reservoir
+	outcome := must(Run(context.Background(), shipped(), &reservoir, iterated(2000, chaos), Options{Tasks: 4000, Attention: true}))
+	return must(outcome.Model.Encode(reservoir.Extras()))
+})
+
+func openAdapted(t *testing.T) (*models.Model, *Reservoir) {
+	model, extras, err := models.Decode(adapted())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return model, must(ReservoirOf(extras))
+}
+
+func laterWindows(sets []train.Set, count int) []train.Example {
+	return sets[0].Spread(count, window.Capacity, func(train.Series) int { return 2000 }, train.NextStep)
+}
+
+func predict(model *models.Model, examples []train.Example) []models.Prediction {
+	tasks, out := make([]*window.Task, len(examples)), make([]models.Prediction, len(examples))
+	for i := range examples {
+		tasks[i] = &examples[i].Task
+	}
+	model.NewPredictor().Predict(tasks, &models.Request{Levels: []float64{0.1, 0.5, 0.9}}, out)
+	return out
+}
+
+func loss(model *models.Model, examples []train.Example) float64 {
+	loss, _ := train.Evaluate(model.NewPredictor(), examples)
+	return loss
+}
+
+func TestItImprovesLaterForecastsByPromptsAlone(t *testing.T) {
+	model, _ := openAdapted(t)
+	later := laterWindows(iterated(3000, chaos), 512)
+	if before, after := loss(shipped(), later), loss(model, later); after > 0.99*before {
+		t.Errorf("the loss went from %g to %g", before, after)
+	}
+	if !slices.Equal(model.Weights[:len(shipped().Weights)], shipped().Weights) {
+		t.Error("the network's own weights changed")
+	}
+}
+
+func TestAWindowNearNoKeyGetsTheUnadaptedModel(t *testing.T) {
+	model, _ := openAdapted(t)
+	others := laterWindows(iterated(3000, walk), 64)
+	if !reflect.DeepEqual(predict(model, others), predict(shipped(), others)) {
+		t.Error("a random walk's forecasts changed")
+	}
+}
+
+func TestPromptsDoNotDependOnTheBatch(t *testing.T) {
+	model, _ := openAdapted(t)
+	mixed := slices.Concat(laterWindows(iterated(3000, chaos), 11), laterWindows(iterated(3000, walk), 9))
+	for i, together := range predict(model, mixed) {
+		if alone := predict(model, mixed[i:i+1])[0]; !slices.Equal(alone.Quantiles, together.Quantiles) {
+			t.Errorf("window %d has another forecast alone", i)
+		}
+	}
+}
+
+func TestASecondRunKeepsWhatTheFirstLearnt(t *testing.T) {
+	first, reservoir := openAdapted(t)
+	tent := func(last float64, _ *rand.Rand) float64 { return 1.9 * min(last, 1-last) }
+	outcome, err := Run(t.Context(), first, reservoir, iterated(2000, tent), Options{Tasks: 4000})
+	if err != nil {
+		t.Fatal(err)
+	}
+	later := laterWindows(iterated(3000, chaos), 512)
+	if before, after := loss(first, later), loss(outcome.Model, later); after > 1.01*before {
+		t.Errorf("the first series' loss went from %g to %g", before, after)
+	}
+	if outcome.Before.Earlier == 0 || len(reservoir.Stretches) != 2 || outcome.Model.Network.Prompts <= first.Network.Prompts {
+		t.Errorf("%d stretches and %d prompts after %+v", len(reservoir.Stretches), outcome.Model.Network.Prompts, outcome.Before)
+	}
+}
+
+// jump is a learner that goes straight to a model.
+type jump struct{ to *models.Model }
+
+func (jump) Step(float64) int       { return 1 }
+func (j jump) Model() *models.Model { return j.to }
+
+func TestAWorseOrForgetfulModelIsRefused(t *testing.T) {
+	better, _ := openAdapted(t)
+	later := laterWindows(iterated(3000, chaos), 256)
+	// These windows' answers are the shipped model's own medians, so any change is for the worse.
+	earlier := slices.Clone(later)
+	for i, prediction := range predict(shipped(), earlier) {
+		for step, median := range prediction.Quantiles[train.Queries:][:train.Queries] {
+			earlier[i].Truth[step] = float32((median - earlier[i].Centre) / earlier[i].Scale)
+		}
+	}
+	for name, c := range map[string]struct {
+		from, to *models.Model
+		windows  Windows
+		want     error
+	}{
+		"better":    {shipped(), better, Windows{HeldBack: later}, nil},
+		"same":      {better, better, Windows{HeldBack: later}, ErrNoBetter},
+		"worse":     {better, shipped(), Windows{HeldBack: later}, ErrNoBetter},
+		"forgetful": {shipped(), better, Windows{HeldBack: later, Earlier: earlier}, ErrNoBetter},
+	} {
+		if outcome, err := Descend(t.Context(), c.from, jump{c.to}, &c.windows, Options{Tasks: 1}); !errors.Is(err, c.want) {
+			t.Errorf("%s: %v after %+v", name, err, outcome)
+		}
+	}
+}
+
+func TestNothingIsLearntFromTheHeldBackPart(t *testing.T) {
+	ramp := iterated(1000, func(last float64, _ *rand.Rand) float64 { return last + 1 })
+	windows := must(Cut(ramp, 2000, seeded()))
+	answer := func(e train.Example, step int) float64 { return e.Centre + e.Scale*float64(e.Truth[step]) }
+	for _, e := range windows.Learn {
+		if got := answer(e, train.Queries-1); got > 800 {
+			t.Fatalf("it learns from reading %g", got)
+		}
+	}
+	for _, e := range windows.HeldBack {
+		if got := answer(e, 0); got < 800 {
+			t.Fatalf("it is judged on reading %g", got)
+		}
+	}
+}
+
+func TestPooledErrorsAreTheGradientOfThePrompts(t *testing.T) {
+	windows := must(Cut(iterated(1000, chaos), 600, seeded()))
+	l := must(newPromptLearner(shipped(), windows, train.Synthetic(256, seeded()), 1, false, seeded()))
+	batch := l.members[:models.Batch]
+	l.random, l.episodes = seeded(), 1
+	l.gather(batch, l.errorsOf(batch), slices.Repeat([]float32{1}, models.Batch))
+
+	// The outsider is a central difference along that gradient, in float64.
+	var examples []*train.Example
+	for _, m := range batch {
+		examples = append(examples, m.Example)
+	}
+	tape := tensor.NewTape[float64](models.Batch)
+	lossAt := func(distance float32) float64 {
+		for i, g := range l.gradients {
+			l.parts[i] = distance * g
+		}
+		l.storePrompts()
+		weights := make([]float64, len(l.weights))
+		for i, w := range l.weights {
+			weights[i] = float64(w)
+		}
+		tape.Reset(weights, nil)
+		return floats.Sum(tape.Values(train.NewObjective(l.network, tape).Loss(examples, false, seeded())))
+	}
+	const h = 1e-7
+	var want float64
+	for _, g := range l.gradients {
+		want += float64(g * g)
+	}
+	if got := (lossAt(h) - lossAt(-h)) / (2 * h); !(want > 0 && math.Abs(got/want-1) < 0.02) {
+		t.Errorf("the slope is %g, and by the gradient %g", got, want)
+	}
+}
+
+func TestAttentionGoesToTheWindowsThatHelp(t *testing.T) {
+	a, support := newAttention(2, seeded()), make([]member, supportSize)
+	gradients, agreements := slices.Repeat([][]float32{{1}}, supportSize), make([]float32, supportSize)
+	for i := range support {
+		support[i].query, agreements[i] = []float64{float64(i % 2), float64(1 - i%2)}, float32(i%2)
+	}
+	for range 100 {
+		a.learn(a.weigh(support, gradients), agreements)
+	}
+	if shares := a.weigh(support, gradients); shares[1] < 2*shares[0] {
+		t.Errorf("a helpful window has %g and another %g", shares[1], shares[0])
+	}
+}
+
+// fan is 2,000 unit vectors, of which one in 20 lies about the angle 0 and the rest about another.
+func fan(apart float64) (queries [][]float64) {
+	random := seeded()
+	for i := range 2000 {
+		angle := 0.1*random.NormFloat64() + apart*float64(min(1, i%20))
+		queries = append(queries, []float64{math.Cos(angle), math.Sin(angle)})
+	}
+	return queries
+}
+
+func smallerGroup(centres, queries [][]float64) int {
+	groups := partition(centres, queries)
+	return min(len(groups[0]), len(groups[1]))
+}
+
+func TestClustersKeepTheirUnequalSizes(t *testing.T) {
+	if got := smallerGroup(cluster(fan(1), 2, seeded()), fan(1)); got != 100 {
+		t.Errorf("the rare cluster has %d members, not 100", got)
+	}
+}
+
+func TestTheFrequencyPenaltySharesOutTheWindows(t *testing.T) {
+	queries, centres := fan(0.5), [][]float64{{1, 0}, {math.Cos(0.5), math.Sin(0.5)}}
+	if before, after := smallerGroup(centres, queries), smallerGroup(learnKeys(centres, queries, seeded()), queries); after < 2*before {
+		t.Errorf("the rarer key went from %d windows to %d", before, after)
+	}
+}
+
+func TestAFullPoolGivesUpItsLeastUsedPrompts(t *testing.T) {
+	n, weights := Grow(shipped(), nil, network.MaxPrompts)
+	use := make([]float64, network.MaxPrompts)
+	for j := range use {
+		use[j] = float64(j % 16)
+		row(n.PromptPool.Keys.Bias, weights, j)[0], row(n.PromptPool.Values.Weights, weights, 5)[j] = float32(j), float32(j)
+	}
+	n, weights = Grow(models.New(n, weights, nil), survivors(network.MaxPrompts, 2, [][]float64{use}), 2)
+	keys, values := tensor.Of(n.PromptPool.Keys.Bias, weights), row(n.PromptPool.Values.Weights, weights, 5)
+	if !slices.Equal(keys, values) || !slices.Equal(keys[14:16], []float32{15, 17}) || !slices.Equal(keys[29:], []float32{31, 0, 0}) {
+		t.Errorf("keys %v have prompts %v", keys, values)
+	}
+}
+
+func TestTheReservoirFavoursNoAge(t *testing.T) {
+	const offered, trials = 1000, 200
+	var kept [4]float64
+	random := seeded()
+	for range trials {
+		var r Reservoir
+		for i := range offered {
+			r.add(train.Series{Step: float64(i)}, random)
+		}
+		for _, stretch := range r.Stretches {
+			kept[int(stretch.Step)*len(kept)/offered] += 1.0 / (trials * reservoirSize)
+		}
+	}
+	if !floats.EqualApprox(kept[:], []float64{0.25, 0.25, 0.25, 0.25}, 0.015) {
+		t.Errorf("the quarters have the shares %v", kept)
+	}
+}
+
+func TestAStoredStretchKeepsItsShapeAndGaps(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		level := rapid.SampledFrom([]float64{0, 1e9, -1e200}).Draw(t, "level")
+		values := rapid.SliceOfN(rapid.SampledFrom([]float64{math.NaN(), 0, 1, 2, 7}), 0, 20).Draw(t, "values")
+		shape := append([]float64{0, 1}, values...)
+		stretch := train.Series{Values: slices.Clone(shape), Step: 60}
+		floats.Scale(max(1, math.Abs(level)*1e-9), stretch.Values)
+		floats.AddConst(level, stretch.Values)
+		got := must(ReservoirOf((&Reservoir{[]train.Series{stretch}, 1}).Extras())).Stretches[0]
+		for i, want := range shape {
+			value := (got.Values[i] - got.Values[0]) / (got.Values[1] - got.Values[0])
+			if math.IsNaN(value) != math.IsNaN(want) || math.Abs(value-want) > 1e-4 || got.Step != 60 {
+				t.Fatalf("%v came back as %v", stretch, got)
+			}
+		}
+	})
+}

@@ -1,0 +1,64 @@
+package adapt
+
+import (
+	"fmt"
+	"math/rand/v2"
+
+	"tidecast/models"
+	"tidecast/models/train"
+	"tidecast/window"
+)
+
+const (
+	// heldBackShare is the newest share of each series.
+	heldBackShare = 0.2
+	// A window takes about 8 KB.
+	mostWindows, fewestWindows, heldBackWindows = 1 << 15, 256, 2048
+)
+
+// Windows are the examples of a run. No answer in Learn lies in the held-back part of its series.
+type Windows struct{ Learn, HeldBack, Earlier []train.Example }
+
+// Cut takes as many windows from each set, enough for a run of so many tasks.
+func Cut(sets []train.Set, tasks int, random *rand.Rand) (*Windows, error) {
+	var w Windows
+	for _, set := range sets {
+		older, origins := train.Set{}, 0
+		for _, series := range set.Series {
+			series.Values = series.Values[:heldBackFrom(series)]
+			if count := len(series.Values) - train.Queries - settled(series); count > 0 {
+				older.Series, origins = append(older.Series, series), origins+count
+			}
+		}
+		if origins < fewestWindows {
+			return nil, fmt.Errorf("%s is too short to adapt to: it gives %d windows and %d are needed, as from one series of 600 readings",
+				set.Name, origins, fewestWindows)
+		}
+		wanted := min(origins, max(fewestWindows, min(tasks/2, mostWindows)/len(sets)))
+		w.Learn = append(w.Learn, older.Spread(wanted, window.Capacity, settled, func() int { return train.FirstStep(random) })...)
+		w.HeldBack = append(w.HeldBack, set.Spread(max(fewestWindows, heldBackWindows/len(sets)), window.Capacity, heldBackFrom, train.NextStep)...)
+	}
+	if len(w.Learn) < fewestWindows/2 {
+		return nil, fmt.Errorf("the series are too sparse to adapt to: only %d windows have a reading in the next %d steps", len(w.Learn), train.Queries)
+	}
+	return &w, nil
+}
+
+func heldBackFrom(series train.Series) int {
+	return max(0, len(series.Values)-max(train.Queries+8, int(heldBackShare*float64(len(series.Values)))))
+}
+
+// settled is the slot from which a series' windows are much like those that it will give from now on.
+func settled(series train.Series) int { return min(window.Recent, len(series.Values)/4) }
+
+func (w *Windows) losses(model *models.Model) (losses Losses) {
+	predictor := model.NewPredictor()
+	losses.HeldBack, _ = train.Evaluate(predictor, w.HeldBack)
+	if len(w.Earlier) > 0 {
+		// Series that never change have no finite loss to keep.
+		if loss, _ := train.Evaluate(predictor, w.Earlier); loss < 1e9 {
+			losses.Earlier = loss
+		}
+	}
+	return losses
+}
