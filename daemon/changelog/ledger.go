@@ -21,7 +21,7 @@ type Ledger struct {
 	ring    account
 	unsaved int
 	credit  float64 // snapshots that are due
-	paced    time.Time
+	paced   time.Time
 
 	key, value []byte
 }

@@ -41,7 +41,7 @@ func TestSoak(t *testing.T) {
 		if sample%3 == 0 {
 			visitor = start(t, binary, config)
 		}
-		for i, steps := 0, int(*soak/samples/stepEvery); i < steps; i, step = i+1, step+1 {
+		for began := time.Now(); time.Since(began) < *soak/samples; step++ {
 			readings := make([]window.Reading, alive+oneOffs)
 			for j := range readings {
 				name := fmt.Sprintf("meter-%d-%d", j, (step+j*life/alive)/life)
@@ -51,8 +51,9 @@ func TestSoak(t *testing.T) {
 				readings[j] = window.Reading{Series: name, Time: rig.Epoch.Add(time.Duration(step) * time.Minute), Value: random.NormFloat64()}
 			}
 			k.Produce(rig.Records(readings)...)
-			if visitor != nil && i == steps/4 {
+			if visitor != nil && time.Since(began) > *soak/samples/4 {
 				visitor.stop()
+				visitor = nil
 			}
 			<-ticker.C
 		}

@@ -57,7 +57,13 @@ type Page struct {
 var pages = sync.Pool{New: func() any { return new(Page) }}
 
 // Release lets a later fetch reuse the page and the bytes of its records. Calling it is optional.
-func (p *Page) Release() { pages.Put(p) }
+func (p *Page) Release() {
+	// In time every pooled page would have the size of the largest backlog, and keep it.
+	if cap(p.body) <= 32*max(len(p.body), 2<<10) {
+		clear(p.Records)
+		pages.Put(p)
+	}
+}
 
 // Fetch makes one request. An offset that the partition does not hold gives [kafka.OffsetOutOfRange].
 func Fetch(ctx context.Context, client *kafka.Client, r Request) (*Page, error) {

@@ -80,8 +80,12 @@ func (b *Buffer) flushPartition(ctx context.Context, client *kafka.Client, parti
 			b.queues[partition] = queue[i:]
 			return fmt.Errorf("write to %s/%d: %w", b.topic, partition, err)
 		}
-		next.count, next.wire, queue[i] = 0, next.wire[:0], nil
-		spare.Put(next)
+		queue[i] = nil
+		// In time every spare batch would have the size of the largest backlog, and keep it.
+		if cap(next.wire) <= 32*max(len(next.wire), 2<<10) {
+			next.count, next.wire = 0, next.wire[:0]
+			spare.Put(next)
+		}
 	}
 	b.queues[partition] = queue[:0]
 	return nil
