@@ -106,7 +106,7 @@ function paintFan(u) {
       ctx.fill();
     });
   }
-  view.forecast.forEach((step, i) => shade(step, view.forecast[i - 1] ?? origin));
+  view.forecast.forEach((step, i) => shade(step, view.forecast[i - 1] ?? origin, view.forecast[i + 1] ?? step));
 }
 
 // smooth blurs a density over a few bins, so that a peak's size tells of its weight.
@@ -125,14 +125,14 @@ function depths(density) {
 }
 
 // shade colours a step's column by depth, which shows the modes that a band hides.
-function shade({ time, density }, previous) {
+function shade({ time, density }, previous, next) {
   const { low, high } = view.grid;
   const gradient = plot.ctx.createLinearGradient(0, y(low), 0, y(high));
   depths(smooth(density)).forEach((depth, bin) => {
     const opacity = 0.85 * Math.min(1, 1.3 * depth) ** 1.2;
     gradient.addColorStop((bin + 0.5) / density.length, palette.tide.replace("rgb(", "rgba(").replace(")", `, ${opacity.toFixed(3)})`));
   });
-  const [left, right] = [Math.round(x(previous.time)), Math.round(x(time))];
+  const [left, right] = [previous, next].map((neighbour) => Math.round((x(neighbour.time) + x(time)) / 2));
   paint({ fillStyle: gradient }, (ctx) => ctx.fillRect(left, y(high), right - left, y(low) - y(high)));
 }
 
