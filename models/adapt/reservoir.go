@@ -51,7 +51,7 @@ func (r *Reservoir) windows() []train.Example {
 		return nil
 	}
 	laterPart := func(series train.Series) int { return len(series.Values) / 3 }
-	return train.Set{Series: r.Stretches}.Spread(rehearsedWindows, window.Capacity, laterPart, train.NextStep)
+	return judging(train.Set{Series: r.Stretches}, rehearsedWindows, laterPart)
 }
 
 // In a model file, a stretch is a vector of its step, its anchor and then its values less the anchor,

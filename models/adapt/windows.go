@@ -36,12 +36,22 @@ func Cut(sets []train.Set, tasks int, random *rand.Rand) (*Windows, error) {
 		}
 		wanted := min(origins, max(fewestWindows, min(tasks/2, mostWindows)/len(sets)))
 		w.Learn = append(w.Learn, older.Spread(wanted, window.Capacity, settled, func() int { return train.FirstStep(random) })...)
-		w.HeldBack = append(w.HeldBack, set.Spread(max(fewestWindows, heldBackWindows/len(sets)), window.Capacity, heldBackFrom, train.NextStep)...)
+		w.HeldBack = append(w.HeldBack, judging(set, max(fewestWindows, heldBackWindows/len(sets)), heldBackFrom)...)
 	}
 	if len(w.Learn) < fewestWindows/2 {
 		return nil, fmt.Errorf("the series are too sparse to adapt to: only %d windows have a reading in the next %d steps", len(w.Learn), train.Queries)
 	}
 	return &w, nil
+}
+
+// judging cuts windows to compare models on. Their weights are capped as in training, or else one
+// series that hardly moves would decide for all.
+func judging(set train.Set, count int, from func(train.Series) int) []train.Example {
+	examples := set.Spread(count, window.Capacity, from, train.NextStep)
+	for i := range examples {
+		examples[i].Weight = min(examples[i].Weight, train.GreatestWeight)
+	}
+	return examples
 }
 
 func heldBackFrom(series train.Series) int {

@@ -22,6 +22,8 @@ const (
 	tamedSurprise = 8
 
 	likelihoodWeight, pinballWeight, copulaWeight = 0.07, 2, 0.1
+	// GreatestWeight caps that of an example.
+	GreatestWeight = 6
 )
 
 // Objective is the training loss of a batch of examples, on a tape with a lane for each.
@@ -61,7 +63,7 @@ func (o *Objective[T]) Loss(examples []*Example, joint bool, random *rand.Rand) 
 	}
 	raw := table(1, Queries, func(_, step int, e *Example) float64 { return float64(e.Truth[step]) })
 	truth, present := t.IfPresent(raw, raw), t.IfPresent(raw, t.Const(1))
-	weight := table(1, 1, func(_, _ int, e *Example) float64 { return max(0.15, min(float64(e.Weight), 6)) })
+	weight := table(1, 1, func(_, _ int, e *Example) float64 { return max(0.15, min(float64(e.Weight), GreatestWeight)) })
 
 	levels := table(pinballLevels, Queries, func(part, _ int, _ *Example) float64 {
 		return 0.005 + 0.99*(float64(part)+random.Float64())/pinballLevels
