@@ -42,9 +42,10 @@ type protocol struct {
 
 // protocols returns that of the authors' code, which tests on the training rows, and a forecast of
 // rows that training never saw.
-func (r recording) protocols() []protocol {
+func (r recording) protocols(s *study) []protocol {
 	nearlyAll, most := len(r)*99/100, len(r)*7/10
-	byRow := func(row, _ int) float64 { return float64(row) }
+	// The authors feed raw row numbers. At a short run's learning rate, those leave DKT learning nothing.
+	byRow := func(row, _ int) float64 { return choose(s, 10*float64(row)/float64(len(r))-5, float64(row)) }
 	byPlace := func(_, place int) float64 { return float64(place - stretchPoints/2) }
 	authors := func(random *rand.Rand) points { return r.stretch(random, 0, nearlyAll, byRow) }
 	return []protocol{
@@ -78,7 +79,7 @@ func (s *study) compareOnRecording(name, file, series, title string) error {
 	}
 	results := newTable(title, "model", "protocol", "MSE×100", "joint NLL", "held-out NLL")
 	var panels []panel
-	for _, p := range r.protocols() {
+	for _, p := range r.protocols(s) {
 		for _, method := range methods {
 			m, err := s.trainDeepGP(name+" "+p.name, method, rbf, 3000, p.training)
 			if err != nil {
