@@ -39,11 +39,11 @@ func (s *session) simulate(l layout, series, steps int) (path string, err error)
 }
 
 func (s *session) addGrowth(work, size string, usual, large cost) {
-	memory, more := "none", "none"
-	if large.memory > 0 {
-		memory, more = byteSize(usual.memory), fmt.Sprintf("%.1f×", large.memory/usual.memory)
+	more := byteSize(large.memory)
+	if usual.memory >= negligibleBytes {
+		more = fmt.Sprintf("%.1f×", large.memory/usual.memory)
 	}
-	s.growth.add(work, size, duration(usual.cpu), memory, fmt.Sprintf("%.1f×", large.cpu/usual.cpu), more)
+	s.growth.add(work, size, duration(usual.cpu), byteSize(usual.memory), fmt.Sprintf("%.1f×", large.cpu/usual.cpu), more)
 }
 
 // grow runs a command on a simulated file, and on one whose series are ten times as long.
@@ -129,9 +129,12 @@ func (s *session) restore() error {
 
 func duration(seconds float64) string { return scaled(1e9*seconds, "ns", "µs", "ms", "s") }
 
+// negligibleBytes covers a benchmark's buffers, which grow once and are averaged over its runs.
+const negligibleBytes = 1000
+
 func byteSize(bytes float64) string {
-	if bytes == 0 {
-		return "none"
+	if bytes < negligibleBytes {
+		return "under 1 kB"
 	}
 	return scaled(bytes, "B", "kB", "MB", "GB")
 }
