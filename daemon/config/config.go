@@ -199,7 +199,10 @@ func (c *Config) validateStreams() error {
 	return errors.Join(faults...)
 }
 
-var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
+// The length is checked apart, since a counted repeat would take milliseconds to compile at each start.
+const longestTopicName = 249
+
+var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]+$`)
 
 func (c *Config) validateTopics() error {
 	names, sources := map[string]bool{}, map[string]*Stream{}
@@ -222,7 +225,7 @@ func (c *Config) validateTopics() error {
 			{"topic", s.Topic}, {"name", s.Name}, {"kafka.group", c.Kafka.Group}, {"the output topic", topics.Output},
 			{"output.alerts", topics.Alerts}, {"output.dead_letters", topics.DeadLetters}, {"the changelog topic", topics.Changelog},
 		} {
-			if !topicName.MatchString(name[1]) {
+			if len(name[1]) > longestTopicName || !topicName.MatchString(name[1]) {
 				return fmt.Errorf("stream %d: %s is %q: want up to 249 letters, digits, dots, dashes and underscores", i+1, name[0], name[1])
 			}
 		}

@@ -68,9 +68,17 @@ func (t *Tape[T]) New(rows, cols int) Tensor {
 	at := t.used
 	t.used += rows * cols * t.lanes
 	if t.used >= len(t.data) {
-		t.data = append(t.data, make([]T, max(t.used/2, 1<<16)+t.used-len(t.data))...)
+		t.grow()
 	}
 	return Tensor{at: int32(at), extent: extent{int32(rows), int32(cols)}, strides: strides{int32(cols * t.lanes), int32(t.lanes)}}
+}
+
+// grow starts large: pages cost nothing until they are touched, and each move touches fresh ones.
+func (t *Tape[T]) grow() {
+	const fewestCells = 1 << 16
+	data := make([]T, max(t.used+t.used/2, fewestCells*t.lanes))
+	copy(data, t.data)
+	t.data = data
 }
 
 // Variable is New for a tensor whose gradient is wanted.
