@@ -75,33 +75,36 @@ func (f *File) Describe(key string, into any) bool {
 
 // Weights returns the layout's weights, and the file's other tensors by name. All are finite.
 func (f *File) Weights(layout *tensor.Layout) (weights []float32, extras map[string][]float32, err error) {
-	extras = map[string][]float32{}
-	for _, named := range f.tensors.Tensors() {
-		if extras[named.Name], err = finiteFloats(named.TensorView); err != nil {
-			return nil, nil, fmt.Errorf("tensor %q %w", named.Name, err)
-		}
-	}
-	weights = make([]float32, layout.Size)
+	weights, extras = make([]float32, layout.Size), map[string][]float32{}
+	places := map[string][]float32{}
 	for _, w := range layout.Weights {
 		if view, _ := f.tensors.Tensor(w.Name); !slices.Equal(view.Shape(), []uint64{uint64(w.Rows), uint64(w.Cols)}) {
 			return nil, nil, fmt.Errorf("tensor %q is missing or not %d × %d", w.Name, w.Rows, w.Cols)
 		}
-		copy(tensor.Of(w, weights), extras[w.Name])
-		delete(extras, w.Name)
+		places[w.Name] = tensor.Of(w, weights)
+	}
+	for _, named := range f.tensors.Tensors() {
+		place, isWeight := places[named.Name]
+		if !isWeight {
+			place = make([]float32, named.TensorView.DataLen()/4)
+			extras[named.Name] = place
+		}
+		if err := readFinite(place, named.TensorView); err != nil {
+			return nil, nil, fmt.Errorf("tensor %q %w", named.Name, err)
+		}
 	}
 	return weights, extras, nil
 }
 
-func finiteFloats(view safetensors.TensorView) ([]float32, error) {
+func readFinite(values []float32, view safetensors.TensorView) error {
 	if view.DType() != safetensors.F32 {
-		return nil, errors.New("is not float32")
+		return errors.New("is not float32")
 	}
-	values := make([]float32, view.DataLen()/4)
 	if _, err := binary.Decode(view.Data(), binary.LittleEndian, values); err != nil {
-		return nil, fmt.Errorf("cannot be read: %w", err)
+		return fmt.Errorf("cannot be read: %w", err)
 	}
 	if slices.ContainsFunc(values, func(x float32) bool { return math.IsNaN(float64(x - x)) }) {
-		return nil, errors.New("holds a number that is not finite")
+		return errors.New("holds a number that is not finite")
 	}
-	return values, nil
+	return nil
 }
