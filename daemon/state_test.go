@@ -76,7 +76,7 @@ const midIncident = 303
 
 func TestAnIncidentIsClosedWhateverChangesInACrash(t *testing.T) {
 	for name, change := range map[string]func(*instance){
-		"model":    func(d *instance) { d.config.Streams[0].Model = "dkt" },
+		"model":    func(d *instance) { d.config.Streams[0].Model = "cnp" },
 		"settings": func(d *instance) { d.config.Streams[0].Horizon, d.config.Streams[0].MinDeviation = 7, 1e6 },
 		"patterns": func(d *instance) { d.config.Streams[0].Exclude = []string{"meter-*"} },
 	} {

@@ -74,7 +74,7 @@ func TestSIGHUPTakesUpANewModelButNotABadOne(t *testing.T) {
 	for i, swap := range []struct {
 		content []byte
 		says    string
-	}{{shipped("dkt")[:1000], "keeping the old model"}, {shipped("dkt"), "loaded model"}} {
+	}{{shipped("cnp")[:1000], "keeping the old model"}, {shipped("cnp"), "loaded model"}} {
 		rig.Must(t, os.WriteFile(path, swap.content, 0o600))
 		d.signal(syscall.SIGHUP)
 		d.log.Await(t, swap.says)
@@ -91,7 +91,7 @@ func TestSIGHUPTakesUpANewModelButNotABadOne(t *testing.T) {
 			t.Errorf("message %d has the status %s", i, message.Status)
 		}
 	}
-	if want := slices.Concat(slices.Repeat([]string{"nggp"}, 200), slices.Repeat([]string{"dkt"}, 100)); !slices.Equal(models, want) {
+	if want := slices.Concat(slices.Repeat([]string{"nggp"}, 200), slices.Repeat([]string{"cnp"}, 100)); !slices.Equal(models, want) {
 		t.Errorf("the messages name the models %v", models)
 	}
 }
