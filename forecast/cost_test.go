@@ -50,6 +50,7 @@ func BenchmarkProcess(b *testing.B) {
 		{"one series", 1, nil},
 		{"512 series", 512, nil},
 		{"scores only", 1, func(s *forecast.Settings) { s.Every = 0 }},
+		{"scores and names", 1, withPrototypes(b)},
 		{"horizon 288", 1, func(s *forecast.Settings) { s.Horizon = 288 }},
 		{"total", 1, func(s *forecast.Settings) { s.Total = true }},
 		{"crossing", 1, func(s *forecast.Settings) { s.Above = new(12.0) }},

@@ -47,8 +47,8 @@ func withPrototypes(t testing.TB) func(*forecast.Settings) {
 	var past archive.Archive
 	past.Add(process(t, newEngine(t, nil), faulty("surge/1", "stuck/1", "surge/2", "stuck/2")))
 	examples := map[string][]naming.Excerpt{}
-	for name, minute := range map[string]time.Duration{"surge": faultAt - 5, "stuck": faultAt + 9} {
-		at := epoch.Add(minute * time.Minute)
+	for name, minute := range map[string]int{"surge": faultAt - 5, "stuck": faultAt + 9} {
+		at := epoch.Add(time.Duration(minute) * time.Minute)
 		example, err := past.Claim(name, name+"/1", at, at)
 		if err != nil || !example.Detected || example.Values[example.Start-1] > 110 || example.Values[example.Start] < 120 {
 			t.Fatalf("the %s was not found at its start: %v, %v", name, example, err)

@@ -40,7 +40,7 @@ var (
 type comparison struct {
 	*compareCommand
 	model   *naming.Model
-	methods []method
+	methods map[*source][]method
 	w       io.Writer
 }
 
@@ -61,8 +61,10 @@ func (c *compareCommand) Run() error {
 		}
 		sources = append(sources, s)
 	}
-	x := comparison{compareCommand: c, model: model, w: os.Stdout}
-	x.methods = []method{means, x.tuneSoftKMeans(simulate(random, "", trainingFamilies, 600, everything)), neuralODE}
+	x := comparison{compareCommand: c, model: model, methods: map[*source][]method{}, w: os.Stdout}
+	for _, s := range sources {
+		x.methods[s] = x.methodsFor(s)
+	}
 	x.writeAccuracy(sources)
 	x.writeUnknown(sources)
 	x.writePools(sources)
@@ -87,20 +89,19 @@ func (c *compareCommand) load() (*naming.Model, error) {
 	return naming.DecodeModel(data)
 }
 
-// tuneSoftKMeans gives the plain method its best settings on the kinds that the ODE learnt from.
-func (c *comparison) tuneSoftKMeans(training *source) (best method) {
+// methodsFor favours soft k-means: it gets the settings that do best on the very episodes of the first table.
+func (c *comparison) methodsFor(s *source) []method {
+	var best method
 	var highest float64
-	var settings string
 	for _, rounds := range []int{1, 2} {
-		for _, weight := range []float32{1, 4, 16} {
+		for _, weight := range []float32{0.5, 1, 2, 4, 8} {
 			m := softKMeans(rounds, weight)
-			if accuracy := stat.Mean(c.measure(m, fixedPlan(training, 1, fullAge, mixedPool)).accuracy, nil); accuracy > highest {
-				best, highest, settings = m, accuracy, fmt.Sprintf("%d rounds at weight %v", rounds, weight)
+			if accuracy := stat.Mean(c.measure(m, fixedPlan(s, 1, fullAge, mixedPool)).accuracy, nil); accuracy > highest {
+				best, highest = m, accuracy
 			}
 		}
 	}
-	fmt.Fprintf(c.w, "Soft k-means takes %s.\n", settings)
-	return best
+	return []method{means, best, neuralODE}
 }
 
 func fixedPlan(s *source, shots, stage int, pooled []int) *plan {
@@ -184,7 +185,7 @@ var accuracyColumns = []string{"mean", "soft k-means", "neural ODE", "ODE − me
 
 func (c *comparison) accuracies(p *plan) (cells []string) {
 	var all [][]float64
-	for _, m := range c.methods {
+	for _, m := range c.methods[p.source] {
 		all = append(all, c.measure(m, p).accuracy)
 		cells = append(cells, interval("%.1f", all[len(all)-1]))
 	}
@@ -219,7 +220,7 @@ func (c *comparison) writeUnknown(sources []*source) {
 		for _, shots := range []int{1, mostShots} {
 			cells := []string{s.name, fmt.Sprint(shots)}
 			var o outcome
-			for _, m := range c.methods {
+			for _, m := range c.methods[s] {
 				o = c.measure(m, fixedPlan(s, shots, fullAge, mixedPool))
 				cells = append(cells, fmt.Sprintf("%s / %.1f", interval("%.1f", o.unlistedUnknown), stat.Mean(o.listedUnknown, nil)))
 			}

@@ -33,7 +33,8 @@ func softKMeans(rounds int, weight float32) method {
 	}}
 }
 
-// crossEntropy sums over the queries. "Unknown" is the right answer for the unlisted kinds.
+// crossEntropy sums two losses over the queries: that of choosing among the names and "unknown", which
+// is right for the unlisted kinds, and for the listed kinds that of choosing among the names alone.
 func crossEntropy(t *naming.Tape, logOdds tensor.Tensor) tensor.Tensor {
 	odds := t.SumDown(t.Exp(t.Clamp(logOdds, -40, 40)))
 	loss := t.Sum(t.Log(t.Shift(odds, 1)))

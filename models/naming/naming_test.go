@@ -17,7 +17,7 @@ var shapes = map[string]func(i float64) float64{
 	"step":  func(float64) float64 { return 1 },
 	"dip":   func(i float64) float64 { return -indicator(i < 10) },
 	"decay": func(i float64) float64 { return math.Exp(-i / 6) },
-	"hum":   func(i float64) float64 { return math.Cos(i) },
+	"hum":   math.Cos,
 }
 
 func incident(shape string, seed uint64) Excerpt {

@@ -3,7 +3,7 @@
 // A small encoder, independent of the forecaster, turns the readings around an incident's start into
 // a unit vector. A name's prototype starts as the mean of its examples' vectors, and a neural ODE
 // then moves it among the unlabelled incidents, after MetaNODE (Zhang et al., AAAI 2022). The name is
-// that of the nearest prototype, unless "unknown" is likelier.
+// that of the likeliest prototype, unless "unknown" is likelier.
 //
 // On the tape a column is an incident or a prototype, and a lane is a whole episode.
 package naming
