@@ -29,7 +29,7 @@ type plainLearner struct {
 
 // fineTuning lets every weight learn.
 func fineTuning(from *models.Model) *plainLearner {
-	return &plainLearner{network: network.New(from.Network.Architecture), weights: slices.Clone(from.Weights), rate: 2e-4}
+	return &plainLearner{network: network.New(from.Network.Architecture), weights: slices.Clone(from.Weights), rate: 3e-4}
 }
 
 // singlePrompt learns one prompt that every window gets.
@@ -44,7 +44,7 @@ func singlePrompt(from *models.Model) *plainLearner {
 	return &plainLearner{network: n, weights: weights, from: pool.Values.Weights.At, rate: 0.01}
 }
 
-// plainly adapts by a plain learner, on the same windows and with the same early stopping as the pool.
+// plainly adapts by a plain learner, on the same windows and with the same averaging and choice of model as the pool.
 func plainly(start func(*models.Model) *plainLearner) adapter {
 	return func(from *models.Model, _ *adapt.Reservoir, set train.Set, options adapt.Options) (adapt.Outcome, error) {
 		l := start(from)
@@ -74,6 +74,6 @@ func (l *plainLearner) Step(done float64) int {
 	return groups * models.Batch
 }
 
-func (l *plainLearner) Model() *models.Model {
-	return models.New(l.network, slices.Clone(l.weights), nil)
+func (l *plainLearner) Current() (network.Architecture, []float32) {
+	return l.network.Architecture, l.weights
 }

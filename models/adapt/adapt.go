@@ -11,8 +11,6 @@ package adapt
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 
@@ -23,16 +21,9 @@ import (
 const (
 	// DefaultTasks suits one set of some tens of series.
 	DefaultTasks = 30_000
-	// checks is how many times in a run the model is tried on the held-back windows.
-	checks = 5
-	// tolerated is the most that the loss on earlier series may rise by.
-	tolerated = 0.01
 	// madeUpWindows stand for all the kinds of series that the model knew from the start.
 	madeUpWindows = 3072
 )
-
-// ErrNoBetter says that no adapted model beat the one given.
-var ErrNoBetter = errors.New("adapting made the model no better")
 
 // Options says how to adapt.
 type Options struct {
@@ -88,45 +79,4 @@ func Run(ctx context.Context, from *models.Model, reservoir *Reservoir, sets []t
 		Outcome
 	}{from.Name(), from.Recipe, options, outcome})
 	return outcome, err
-}
-
-// Learner is a way to improve a model step by step.
-type Learner interface {
-	// Step learns from a few tasks when the given share of the run is done, and returns their number.
-	Step(done float64) int
-	// Model is a copy of the model as it stands.
-	Model() *models.Model
-}
-
-// Descend runs a learner, and keeps the model that does best on the held-back windows among those
-// that have not forgotten the earlier ones.
-func Descend(ctx context.Context, from *models.Model, learner Learner, windows *Windows, options Options) (Outcome, error) {
-	best := Outcome{Before: windows.losses(from)}
-	if !(best.Before.HeldBack > 0 && best.Before.HeldBack < 1e9) {
-		return best, errors.New("the newest part of the series never changes, so no model can be judged on it")
-	}
-	forgets := func(l Losses) bool { return l.Earlier > best.Before.Earlier*(1+tolerated) }
-	for check, done := 1, 0; done < options.Tasks; check++ {
-		for done < options.Tasks*check/checks {
-			if err := ctx.Err(); err != nil {
-				return best, err
-			}
-			done += learner.Step(float64(done) / float64(options.Tasks))
-			if options.Progress != nil {
-				options.Progress(min(done, options.Tasks))
-			}
-		}
-		model := learner.Model()
-		losses := windows.losses(model)
-		if best.Model == nil || !forgets(losses) && (losses.HeldBack < best.After.HeldBack || forgets(best.After)) {
-			best.Model, best.After = model, losses
-		}
-	}
-	switch {
-	case best.Model == nil || !(best.After.HeldBack < best.Before.HeldBack):
-		return best, fmt.Errorf("%w on the held-back readings", ErrNoBetter)
-	case forgets(best.After):
-		return best, fmt.Errorf("%w without a cost to the series of its earlier runs", ErrNoBetter)
-	}
-	return best, nil
 }

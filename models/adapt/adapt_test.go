@@ -122,11 +122,11 @@ func TestASecondRunKeepsWhatTheFirstLearnt(t *testing.T) {
 	}
 }
 
-// jump is a learner that goes straight to a model.
-type jump struct{ to *models.Model }
+// stay is a learner that has a model from the start.
+type stay struct{ *models.Model }
 
-func (jump) Step(float64) int       { return 1 }
-func (j jump) Model() *models.Model { return j.to }
+func (stay) Step(float64) int                             { return 1 }
+func (s stay) Current() (network.Architecture, []float32) { return s.Network.Architecture, s.Weights }
 
 func TestAWorseOrForgetfulModelIsRefused(t *testing.T) {
 	better, _ := openAdapted(t)
@@ -143,12 +143,13 @@ func TestAWorseOrForgetfulModelIsRefused(t *testing.T) {
 		windows  Windows
 		want     error
 	}{
-		"better":    {shipped(), better, Windows{HeldBack: later}, nil},
-		"same":      {better, better, Windows{HeldBack: later}, ErrNoBetter},
-		"worse":     {better, shipped(), Windows{HeldBack: later}, ErrNoBetter},
-		"forgetful": {shipped(), better, Windows{HeldBack: later, Earlier: earlier}, ErrNoBetter},
+		"better":      {shipped(), better, Windows{HeldBack: later}, nil},
+		"same":        {better, better, Windows{HeldBack: later}, ErrNoBetter},
+		"worse":       {better, shipped(), Windows{HeldBack: later}, ErrNoBetter},
+		"in one part": {shipped(), better, Windows{HeldBack: slices.Concat(later[:32], laterWindows(iterated(3000, walk), 224))}, ErrNoBetter},
+		"forgetful":   {shipped(), better, Windows{HeldBack: later, Earlier: earlier}, ErrNoBetter},
 	} {
-		if outcome, err := Descend(t.Context(), c.from, jump{c.to}, &c.windows, Options{Tasks: 1}); !errors.Is(err, c.want) {
+		if outcome, err := Descend(t.Context(), c.from, stay{c.to}, &c.windows, Options{Tasks: 1}); !errors.Is(err, c.want) {
 			t.Errorf("%s: %v after %+v", name, err, outcome)
 		}
 	}

@@ -21,7 +21,7 @@ const (
 	jointEvery = 4
 	// So many windows of a query are strangers.
 	rehearsedInQuery = 4
-	promptRate       = 0.004
+	promptRate       = 0.006
 
 	// PromptsForASet is how many prompts a run adds for each set, up to half a pool in all.
 	PromptsForASet = 6
@@ -113,8 +113,8 @@ func (l *promptLearner) steered(examples []train.Example) (members []member) {
 // width is the length of a prompt.
 func (l *promptLearner) width() int { return l.network.PromptPool.Values.Weights.Rows }
 
-func (l *promptLearner) Model() *models.Model {
-	return models.New(network.New(l.network.Architecture), slices.Clone(l.weights), nil)
+func (l *promptLearner) Current() (network.Architecture, []float32) {
+	return l.network.Architecture, l.weights
 }
 
 // Step runs one episode. Tasks keep their unequal sizes, and come up in proportion to them.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 
-	"tidecast/models"
 	"tidecast/models/train"
 	"tidecast/window"
 )
@@ -60,15 +59,3 @@ func heldBackFrom(series train.Series) int {
 
 // settled is the slot from which a series' windows are much like those that it will give from now on.
 func settled(series train.Series) int { return min(window.Recent, len(series.Values)/4) }
-
-func (w *Windows) losses(model *models.Model) (losses Losses) {
-	predictor := model.NewPredictor()
-	losses.HeldBack, _ = train.Evaluate(predictor, w.HeldBack)
-	if len(w.Earlier) > 0 {
-		// Series that never change have no finite loss to keep.
-		if loss, _ := train.Evaluate(predictor, w.Earlier); loss < 1e9 {
-			losses.Earlier = loss
-		}
-	}
-	return losses
-}

@@ -105,6 +105,15 @@ func (v *validation) score(model *models.Model) []Score {
 // Evaluate returns the pinball loss at the deciles over that of repeating the last reading, and the
 // share of the truths within the 80% band.
 func Evaluate(predictor *models.Predictor, examples []Example) (loss, coverage float64) {
+	tally := Measure(predictor, examples)
+	return tally.Loss / tally.Naive, tally.Covered / tally.Truths
+}
+
+// Tally holds the sums that Evaluate divides.
+type Tally struct{ Loss, Naive, Covered, Truths float64 }
+
+// Measure adds up the examples' weighted losses, and counts their truths.
+func Measure(predictor *models.Predictor, examples []Example) (tally Tally) {
 	request := models.Request{Levels: []float64{0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9}}
 	tasks, predictions := make([]*window.Task, len(examples)), make([]models.Prediction, len(examples))
 	for i := range examples {
@@ -112,7 +121,6 @@ func Evaluate(predictor *models.Predictor, examples []Example) (loss, coverage f
 	}
 	predictor.Predict(tasks, &request, predictions)
 
-	var naive, truths float64
 	for i := range examples {
 		example := &examples[i]
 		weight := float64(example.Weight)
@@ -124,15 +132,15 @@ func Evaluate(predictor *models.Predictor, examples []Example) (loss, coverage f
 				return float64(truth) - (predictions[i].Quantiles[level*Queries+step]-example.Centre)/example.Scale
 			}
 			for k, level := range request.Levels {
-				loss += weight * max(level*missBy(k), (level-1)*missBy(k)) / float64(len(request.Levels))
+				tally.Loss += weight * max(level*missBy(k), (level-1)*missBy(k)) / float64(len(request.Levels))
 			}
 			// A band that ends on a repeated value covers it.
 			if slack := 0.01 / weight; missBy(0) >= -slack && missBy(len(request.Levels)-1) <= slack {
-				coverage++
+				tally.Covered++
 			}
-			naive += weight * math.Abs(float64(truth)) / 2
-			truths++
+			tally.Naive += weight * math.Abs(float64(truth)) / 2
+			tally.Truths++
 		}
 	}
-	return loss / naive, coverage / truths
+	return tally
 }
