@@ -10,7 +10,10 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
+
+	"tidecast/models/adapt"
 )
 
 // layout is a file's header, and the format of a row from a series' number, a time and a value.
@@ -73,8 +76,8 @@ func (s *session) horizon() error {
 	return s.grow("`replay --horizon 288`", csvLayout, 1, 5000, "replay", "--horizon", "288")
 }
 
-func (s *session) adapt() error {
-	return s.grow("`adapt`", csvLayout, 4, 5000, "adapt", "--out", filepath.Join(s.scratch, "adapted"))
+func (s *session) adapting() error {
+	return s.grow("`adapt`", csvLayout, 4, 5000, "adapt", "--tasks", strconv.Itoa(s.size(adapt.DefaultTasks)), "--out", filepath.Join(s.scratch, "adapted"))
 }
 
 // growOperations adds a row for each case of a Go benchmark that runs as usual/CASE and as

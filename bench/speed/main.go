@@ -46,7 +46,7 @@ var measurements = []measurement{
 	{"files", (*session).files},
 	{"backtest", (*session).backtest},
 	{"horizon", (*session).horizon},
-	{"adapt", (*session).adapt},
+	{"adapt", (*session).adapting},
 	{"payloads", (*session).payloads},
 	{"page", (*session).page},
 	{"run", (*session).daemon},

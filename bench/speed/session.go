@@ -15,6 +15,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"tidecast/models/adapt"
 )
 
 // session runs programs and keeps the tables. What several rows share, it measures once.
@@ -71,7 +73,8 @@ func (s *session) run(stdout io.Writer, environment []string, program string, ar
 	command := exec.CommandContext(s.ctx, program, arguments...)
 	command.Stdout, command.Stderr, command.Env = stdout, &stderr, append(os.Environ(), environment...)
 	began := time.Now()
-	if err := command.Run(); err != nil {
+	// Adapting fails, after all its work, when it gains nothing. On simulated series that is usual.
+	if err := command.Run(); err != nil && !strings.Contains(stderr.String(), adapt.ErrNoBetter.Error()) {
 		return cost{}, fmt.Errorf("%s: %w\n%s", command, err, &stderr)
 	}
 	state := command.ProcessState
