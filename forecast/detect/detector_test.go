@@ -145,7 +145,7 @@ func TestWatchdog(t *testing.T) {
 func TestValidateNamesEachKey(t *testing.T) {
 	bad := detect.Settings{Direction: "upward", MinDeviation: -1, MinRelativeDeviation: math.NaN(), MinDuration: -1, AlertAbove: new(math.Inf(1)), SilentSteps: -1}
 	err := bad.Validate()
-	for _, key := range strings.Fields("sensitivity direction min_deviation min_relative_deviation min_duration alert_above alert_probability silent_steps") {
+	for key := range strings.FieldsSeq("sensitivity direction min_deviation min_relative_deviation min_duration alert_above alert_probability silent_steps") {
 		if err == nil || !strings.Contains(err.Error(), key+" is ") {
 			t.Errorf("no word of %s in: %v", key, err)
 		}

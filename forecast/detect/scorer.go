@@ -206,7 +206,7 @@ func (s *scorer) learn(p *sample) {
 	s.Modes.learn(p.x, change)
 	if p.days >= trustedDays {
 		// Otherwise an anomaly would come back tomorrow as its mirror image.
-		limit := 2 * s.seasonalSpread()
+		limit := s.seasonalSpread()
 		x = min(max(x, p.usual-limit), p.usual+limit)
 	}
 	s.Profile.learn(x)
