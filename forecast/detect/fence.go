@@ -6,9 +6,12 @@ import "math"
 const (
 	// Margins shrink with the root of a series' age, from typicalAge until oldAge, as its record fills in.
 	typicalAge, oldAge = 2000, 16000
+	// They grow with each recent anomaly, so that a restless series does not page again and again.
+	restedMargin, fatigueMargin = 0.7, 0.2
 	// luckScales is how many scales of noise a peak must clear the record by.
 	luckScales = 5
-	// Measured from the series' habit, the third highest peak, the margin and the luck are this much larger.
+	// Measured from the series' habit, midway between its second and third highest peaks, the margin
+	// and the luck are this much larger.
 	habitMargin, habitLuck = 2.2, 1.1
 	// Runs of equal values and random walks go further than an exponential tail suggests.
 	repeatReach, walkReach = 1.3, 10
@@ -21,11 +24,11 @@ func (s *scorer) fence(c *channel, t *tail, seen uint32) float32 {
 	youth := sqrt(typicalAge / float32(min(seen, oldAge)))
 	// Both tests may be passed from the record or from the habit, so that one great anomaly does
 	// not hide a lesser one.
-	record, habit := max(t.Record[0], t.Peak, t.Base), t.Record[len(t.Record)-1]
-	if habit < t.Base {
-		habit = record
+	record, habit := max(t.Record[0], t.Peak, t.Base), (t.Record[1]+t.Record[2])/2
+	if t.Record[2] < t.Base {
+		habit = record // A slow cycle's first peaks are no anomalies.
 	}
-	margin := c.margin * youth
+	margin := c.margin * youth * min(restedMargin+fatigueMargin*s.Fatigue, 3)
 	novel := min(record+margin*(record-t.Mean), habit+habitMargin*margin*(habit-t.Mean)) - t.Base
 
 	scale := max(t.Rises[2], s.leastScale(c), 1e-6*abs(t.Base), 1e-30)

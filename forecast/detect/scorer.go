@@ -9,6 +9,8 @@ const (
 	warmReadings = 256
 	// storyLength is how many readings after its start an anomaly is taken as explained.
 	storyLength = 16
+	// fatigueKept, from one block to the next, halves fatigue in about 500 readings.
+	fatigueKept = 0.92
 )
 
 // scorer measures how strange each reading of a series is. No setting affects it.
@@ -20,6 +22,8 @@ type scorer struct {
 	// Seen counts readings, and SeenSeasonal those for which the profile had a value.
 	Seen, SeenSeasonal uint32
 	Run                uint32
+	// Fatigue counts recent anomalies.
+	Fatigue float32
 	// Story counts the readings since an anomaly began, until it is taken as explained.
 	Story uint16
 	// Mode is the previous reading's, and Switched says whether it had just changed.
@@ -188,6 +192,7 @@ func (s *scorer) explain(strength float64) {
 		return
 	}
 	s.Story = 0
+	s.Fatigue++
 	for i := range s.Tails {
 		if t := &s.Tails[i]; t.Age > 0 && channels[i].signal == level {
 			t.Base, t.Fence = t.Peak, t.Peak+max(further*(max(t.Peak, t.Fence)-t.Mean), t.Fence-t.Base)
@@ -220,6 +225,7 @@ func (s *scorer) learn(p *sample) {
 }
 
 func (s *scorer) forget() {
+	s.Fatigue *= fatigueKept
 	halving := s.Seen >= memory && s.Seen%(memory/2) == 0
 	for i := range s.Tails {
 		if s.Tails[i].endBlock(); halving {
