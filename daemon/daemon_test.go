@@ -73,11 +73,14 @@ func TestBadRecordsGoToTheDeadLetterTopicOnce(t *testing.T) {
 	k, cfg := setUp(t, rig.New, 1)
 	readings := rig.Readings(5, 2, 20)
 	bad := &kgo.Record{Key: []byte("k"), Value: []byte(`{"value":`), Headers: []kgo.RecordHeader{{Key: "trace", Value: []byte("7")}}}
-	k.Produce(slices.Insert(rig.Records(readings[:30]), 11, bad)...)
+	empty := &kgo.Record{Key: []byte("k"), Value: []byte(`{"value":"NaN"}`)}
+	k.Produce(slices.Insert(rig.Records(readings[:30]), 11, bad, empty)...)
 	d := start(t, cfg)
 	k.AwaitCommit(k.In())
-	if n := d.metric(`tidecast_dropped_total{reason="malformed"`); n != 1 {
-		t.Errorf("%v records were counted as malformed", n)
+	for _, reason := range []string{"malformed", "empty"} {
+		if n := d.metric(`tidecast_dropped_total{reason="` + reason); n != 1 {
+			t.Errorf("%v records were counted as %s", n, reason)
+		}
 	}
 	d.crash()
 	start(t, cfg)

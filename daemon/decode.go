@@ -21,12 +21,13 @@ const schemaLookup metrics.Operation = "schema"
 // The daemon's own reasons for not using a record or a reading.
 const (
 	droppedExpired  = "expired"
+	droppedEmpty    = "empty"
 	droppedExcluded = "excluded"
 	droppedOverCap  = "over_cap"
 )
 
 func dropReasons() []string {
-	reasons := []string{droppedExpired, droppedExcluded, droppedOverCap}
+	reasons := []string{droppedExpired, droppedEmpty, droppedExcluded, droppedOverCap}
 	for _, reason := range ingest.Reasons() {
 		reasons = append(reasons, string(reason))
 	}
@@ -80,8 +81,17 @@ func (w *worker) decode(ctx context.Context, decoder *ingest.Decoder, dst []wind
 	if refusal != nil && ctx.Err() != nil {
 		return dst, nil, ctx.Err()
 	}
+	if w.decoded++; w.decoded >= max(w.nextReview, firstReview) {
+		w.nextReview = 10 * w.decoded
+		if unmatched := decoder.Unmatched(); unmatched != "" {
+			w.log.Warn("no record so far matches these settings; see `tidecast check`", "settings", unmatched, "records", w.decoded)
+		}
+	}
 	return readings, refusal, err
 }
+
+// firstReview is the number of records after which a mapping is first held against them.
+const firstReview = 10
 
 // deadLetter adds a record, whole, to the buffer of the dead-letter topic.
 func (w *worker) deadLetter(buffer *produce.Buffer, partition int, record *consume.Record, refusal error) {

@@ -109,8 +109,9 @@ func (m *merger) read(ctx context.Context, partition int, offset int64) ([]repar
 		}
 		if refusal != nil {
 			m.deadLetter(m.deadLetters, partition, record, refusal)
-		}
-		if len(readings) > before {
+		} else if len(readings) == before {
+			m.stream.metrics.Dropped(droppedEmpty).Inc()
+		} else {
 			items = append(items, repartition.Item{Offset: record.Offset, Readings: readings[before:]})
 		}
 	}

@@ -166,7 +166,7 @@ func (p *partition) gather(ctx context.Context, records []consume.Record, enough
 	s := p.stream
 	checkKeys := s.Repartition == nil && !s.Repartitioned() && s.input.Partitions > 1
 	alone, strays := len(p.group.balancer.claim.Load().Owned[p.topic]) == 1, p.keys.strays
-	var newRecords, newReadings int
+	var newRecords, newReadings, empty int
 	for p.inputs = p.inputs[:0]; len(records) > 0 && len(p.inputs) < enough; records = records[1:] {
 		record, mode := &records[0], forecast.Publish
 		refusal, err := p.decodeInput(ctx, record)
@@ -177,7 +177,9 @@ func (p *partition) gather(ctx context.Context, records []consume.Record, enough
 			mode = forecast.Recover
 		case refusal != nil:
 			p.deadLetter(p.next.deadLetters, p.number, record, refusal)
-			fallthrough
+			newRecords++
+		case len(p.readings) == 0:
+			newRecords, empty = newRecords+1, empty+1
 		default:
 			newRecords, newReadings = newRecords+1, newReadings+len(p.readings)
 		}
@@ -191,6 +193,7 @@ func (p *partition) gather(ctx context.Context, records []consume.Record, enough
 	if !s.Repartitioned() { // Otherwise the merger has counted them.
 		s.metrics.Records.Add(float64(newRecords))
 		s.metrics.Readings.Add(float64(newReadings))
+		s.metrics.Dropped(droppedEmpty).Add(float64(empty))
 	}
 	if p.keys.strays > strays {
 		// A stream that has been working is not stopped for what may be one faulty producer.

@@ -40,6 +40,8 @@ type worker struct {
 	log    *slog.Logger
 	cancel context.CancelFunc
 	done   chan struct{}
+	// decoded counts records, and at nextReview the settings that none has matched are logged.
+	decoded, nextReview int
 
 	mu sync.Mutex
 	// acked holds, by partition, the offset before which everything has been published.

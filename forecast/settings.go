@@ -4,9 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"tidecast/forecast/detect"
@@ -97,19 +95,6 @@ func (s *Settings) modeSteps() []int {
 
 func sortedSet[T int | float64](values []T) []T {
 	return slices.Compact(slices.Sorted(slices.Values(values)))
-}
-
-// AnyOf matches the names that any of the patterns matches whole. It is nil for no patterns.
-// Only * is special, since the names of labelled series are full of braces, dots and slashes.
-func AnyOf(patterns []string) (*regexp.Regexp, error) {
-	if len(patterns) == 0 {
-		return nil, nil
-	}
-	quoted := make([]string, len(patterns))
-	for i, pattern := range patterns {
-		quoted[i] = strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*")
-	}
-	return regexp.Compile("(?s)^(?:" + strings.Join(quoted, "|") + ")$")
 }
 
 func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

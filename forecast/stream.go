@@ -65,10 +65,10 @@ func NewStreamWithModel(settings Settings, model *models.Model, encode Encoder) 
 		return nil, err
 	}
 	s.floor, s.ceiling = s.rules.Bounds()
-	if s.include, err = AnyOf(settings.Include); err != nil {
+	if s.include, err = window.AnyOf(settings.Include); err != nil {
 		return nil, fmt.Errorf("include: %w", err)
 	}
-	if s.exclude, err = AnyOf(settings.Exclude); err != nil {
+	if s.exclude, err = window.AnyOf(settings.Exclude); err != nil {
 		return nil, fmt.Errorf("exclude: %w", err)
 	}
 	if settings.Prototypes != "" {

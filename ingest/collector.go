@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"fmt"
 	"math"
 	"time"
 
@@ -29,8 +30,12 @@ type collector struct {
 const maxRecordNameBytes = 128 << 20
 
 func newCollector(m Mapping, zone *time.Location) (*collector, error) {
+	counters, err := window.AnyOf(m.Counters)
+	if err != nil {
+		return nil, fmt.Errorf("counters: %w", err)
+	}
 	times, err := newTimeParser(m.TimeFormat, zone)
-	return &collector{times: times, table: newSeriesTable(m.Counters)}, err
+	return &collector{times: times, table: seriesTable{counters: counters, known: map[string]knownSeries{}}}, err
 }
 
 func (c *collector) begin(dst []window.Reading, stamp time.Time) {
@@ -84,8 +89,9 @@ func (c *collector) add(series knownSeries, at instant, value float64) error {
 	if len(c.readings)-c.start >= MaxReadings {
 		return errTooManyReadings
 	}
+	at = c.hour.resolve(series.name, at, c.stamp)
 	c.readings = append(c.readings, window.Reading{
-		Series: series.name, Time: c.hour.resolve(series.name, at, c.stamp), Value: value,
+		Series: series.name, Time: at.first, Repeat: at.repeat, Value: value,
 		Counter: series.counter, Covariates: c.covariates,
 	})
 	return nil

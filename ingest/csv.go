@@ -47,7 +47,7 @@ func openCSV(text *rewinder, options *FileOptions) (*csvReader, error) {
 		return nil, err
 	}
 	if r.time == nil && r.step <= 0 {
-		return nil, fmt.Errorf("none of the columns %s holds dates; name the time with --time, or give the rows' spacing with --step", t.list(t.all()))
+		return nil, fmt.Errorf("none of the columns %s holds dates; name the time with --time and its layout with --time-format, or give the rows' spacing with --step", t.list(t.all()))
 	}
 	r.separator, r.columnMarks = separator, make([]byte, len(t.names))
 	if err := r.survey(text, options); err != nil {
@@ -218,7 +218,7 @@ func (r *csvReader) timeText(cells [][]byte) []byte {
 	if len(r.time) == 1 {
 		return cellAt(cells, r.time[0])
 	}
-	r.scratch = joinCells(r.scratch[:0], cells, r.time)
+	r.scratch = joinCells(append(r.scratch[:0], cutMidnight(cellAt(cells, r.time[0]))...), cells, r.time[1:])
 	return r.scratch
 }
 
@@ -227,7 +227,7 @@ func (r *csvReader) value(cells [][]byte, column int) (float64, error) {
 	cell := cellAt(cells, column)
 	if r.mark == 0 && bytes.ContainsAny(cell, ".,") {
 		var ambiguous bool
-		if r.mark, ambiguous = decimalMark(cell); ambiguous && bytes.Contains(cell, []byte(",")) {
+		if r.mark, ambiguous = decimalMark(cell); ambiguous && (r.separator == ';' || bytes.Contains(cell, []byte(","))) {
 			return 0, errDecimalMark(r.position(), cell)
 		} else if ambiguous {
 			r.mark = '.'

@@ -44,6 +44,13 @@ func isTimeOfDay(text []byte) bool {
 	return ok && s.done()
 }
 
+// isCalendarWord reports whether text is an English weekday or month.
+func isCalendarWord(text []byte) bool {
+	s := dateScanner{text: text}
+	_, known := s.monthByName()
+	return known && s.done() && len(text) > len("Q1")
+}
+
 // dateScanner is a position in the text of a date.
 type dateScanner struct {
 	text []byte

@@ -18,6 +18,7 @@ type Decoder struct {
 // payloadDecoder reads one format into the collector that it was made with.
 type payloadDecoder interface {
 	decode(ctx context.Context, record Record) error
+	unmatched() []string
 }
 
 // NewDecoder prepares a mapping. Times without an offset are read in zone, or in UTC if it is nil.
@@ -37,7 +38,7 @@ func NewDecoder(m Mapping, zone *time.Location, registry *Registry) (*Decoder, e
 	d := &Decoder{out: out}
 	switch m.Format {
 	case formatInflux:
-		d.payload = &influxDecoder{mapping: m, out: out}
+		d.payload = &influxDecoder{mapping: m, out: out, seen: make([]bool, len(m.Value)+len(m.Covariates))}
 	case formatOTLP:
 		d.payload = &otlpDecoder{out: out}
 	default:

@@ -89,6 +89,37 @@ func TestRecords(t *testing.T) {
 	}
 }
 
+func TestAMisspeltValueSendsRecordsToTheDeadLetters(t *testing.T) {
+	decoder := newDecoder(t, "value='kW'", nil)
+	repeat := func(value string) (last string) {
+		for range 30 {
+			last = outcome(t, decoder, ingest.Record{Key: []byte("k"), Value: []byte(value), Time: stamp})
+		}
+		return last
+	}
+	expect(t, repeat(`{"kw":1}`), `bad_value: no field "kW"…`)
+	expect(t, repeat(`{"kW":null}`), "")
+	expect(t, repeat(`{"type":"heartbeat"}`), "")
+}
+
+func TestSettingsThatMatchNoRecordAreNamed(t *testing.T) {
+	const record = `{"type":"match","site":"s","rows":[{"kw":1,"temp":2,"next":[3],"m":{"a":{"v":1}}}]}`
+	const rows = "each='rows'\n"
+	for _, c := range [][3]string{
+		{rows + "value=['kw','m.*.v']\nlabels=['$.site','$key']\ncovariates='temp'\nahead={temp='next'}", record, ""},
+		{"each='row'\nvalue='kw'", record, `each "row"`},
+		{"where={type='mach'}\nvalue='kw'", record, `where "type"`},
+		{rows + "value=['kw','m.*.w']", record, `value "m.*.w"`},
+		{rows + "value='kw'\nlabels='site'\ncovariates='tmp'\nahead={tmp='nxt'}", record, `labels "site", covariates "tmp", ahead "nxt"`},
+		{"chunk={channels='d',rate=1}", record, `chunk "d"`},
+		{"format='influx'\nvalue=['x','y']\ncovariates=['t','u']", "p x=1,u=2", `value "y", covariates "t"`},
+	} {
+		decoder := newDecoder(t, c[0], nil)
+		outcome(t, decoder, ingest.Record{Key: []byte("k"), Value: []byte(c[1]), Time: stamp})
+		expect(t, decoder.Unmatched(), c[2])
+	}
+}
+
 func TestBadMappingsNameTheirKey(t *testing.T) {
 	for config, want := range map[string]string{
 		"format='xml'":                           "format: …telegraf…",

@@ -25,11 +25,14 @@ type eventReader struct {
 	chunk          *chunkReader
 	// described are the fields that say something about the values, and so are no values themselves.
 	described []*path
+	// barren counts the events since the start, for as long as none has had a value's field.
+	barren int
 
 	// The event at hand. Its name, time and covariates are read on its first value, because events
 	// without values, such as heartbeats, often lack them.
 	opened  bool
 	at      instant
+	value   *valuePath
 	skipped []*fastjson.Value
 	field   []byte
 	ahead   []float64
@@ -38,6 +41,7 @@ type eventReader struct {
 type condition struct {
 	field  *path
 	values List
+	met    bool // by any event so far
 }
 
 // valuePath is a path to values, split at its first wildcard.
@@ -46,6 +50,8 @@ type valuePath struct {
 	tail []string
 	// name starts the field's name in a series. A name that would say nothing is left out.
 	name string
+	// seen is set once the whole path has led to something, if only to null.
+	seen bool
 }
 
 type covariatePaths struct {
@@ -63,7 +69,7 @@ func newEventReader(m Mapping, out *collector) *eventReader {
 	}
 	r.described = slices.Concat(r.series, r.labels, []*path{r.time})
 	for field, values := range m.Where {
-		r.where = append(r.where, condition{parsePath(field), values})
+		r.where = append(r.where, condition{field: parsePath(field), values: values})
 		r.described = append(r.described, parsePath(field))
 	}
 	for _, field := range m.Covariates {
@@ -105,11 +111,13 @@ func appendStep(field, step []byte) []byte {
 }
 
 func (r *eventReader) read() error {
-	for _, c := range r.where {
+	for i := range r.where {
+		c := &r.where[i]
 		text, _ := r.scope.text(c.field)
 		if !slices.Contains(c.values, string(text)) {
 			return nil
 		}
+		c.met = true
 	}
 	r.opened, r.skipped = false, r.skipped[:0]
 	if r.chunk != nil {
@@ -124,12 +132,12 @@ func (r *eventReader) read() error {
 				return refuse(ReasonValue, `no field "value"; name the fields to forecast with the setting "value"`)
 			}
 		}
-		r.field = append(r.field[:0], v.name...)
+		r.value, r.field = v, append(r.field[:0], v.name...)
 		if err := r.walk(node, v.tail, v.head); err != nil {
 			return err
 		}
 	}
-	return nil
+	return r.refuseIfBarren()
 }
 
 // walk follows steps from node, and takes every number at or below where they end. If the user
@@ -145,6 +153,7 @@ func (r *eventReader) walk(node *fastjson.Value, steps []string, named *path) er
 	if len(steps) > 0 {
 		return r.walkChildren(node, steps[1:])
 	}
+	r.value.seen = true
 	value, ok := r.number(node)
 	switch kind := node.Type(); {
 	case ok && (named != nil || kind != fastjson.TypeString || r.mapping.Format != formatTelegraf):

@@ -217,11 +217,19 @@ func (f *File) note(refusal *RecordError) {
 
 // conclude reports what was left out, and fails if that was everything.
 func (f *File) conclude() error {
+	unmatched := ""
+	if records, ok := f.rows.(*recordReader); ok {
+		unmatched = records.decoder.Unmatched()
+	}
 	switch {
 	case f.count == 0 && len(f.refusals) > 0:
 		return errors.New("no readings: " + f.refusals[0].first)
+	case f.count == 0 && unmatched != "":
+		return errors.New("no readings: no record matches " + unmatched)
 	case f.count == 0:
 		return errors.New("no readings: every value is missing")
+	case unmatched != "":
+		f.options.warn("no record matches %s", unmatched)
 	}
 	for _, r := range f.refusals {
 		if r.count == 1 {

@@ -15,6 +15,8 @@ type influxDecoder struct {
 	// A line's fields wait here for its time, which comes last.
 	fields []influxField
 	keys   []byte
+	// seen tells, for the mapping's values and then its covariates, whether any line has had them.
+	seen []bool
 }
 
 type influxField struct {
@@ -70,8 +72,13 @@ func (d *influxDecoder) readFields(lines *lineprotocol.Decoder) error {
 		covariate := slices.Index(d.mapping.Covariates, string(key))
 		if covariate >= 0 {
 			covariates[covariate].Value = influxNumber(value)
+			d.seen[len(d.mapping.Value)+covariate] = true
 		}
-		wanted := slices.Contains(d.mapping.Value, string(key)) || d.mapping.Value == nil && covariate < 0
+		named := slices.Index(d.mapping.Value, string(key))
+		if named >= 0 {
+			d.seen[named] = true
+		}
+		wanted := named >= 0 || d.mapping.Value == nil && covariate < 0
 		if wanted && (value.Kind() != lineprotocol.Bool || d.mapping.Booleans) {
 			d.keys = append(d.keys, key...)
 			d.fields = append(d.fields, influxField{key: d.keys[len(d.keys)-len(key):], value: influxNumber(value)})

@@ -99,10 +99,6 @@ type seriesTable struct {
 // maxTableBytes is where a flood of one-off names empties the table. Steady series soon return to it.
 const maxTableBytes = 16 << 20
 
-func newSeriesTable(counters List) seriesTable {
-	return seriesTable{counters: compilePatterns(counters), known: map[string]knownSeries{}}
-}
-
 func (t *seriesTable) lookup(spelt []byte) (knownSeries, error) {
 	if series, ok := t.known[string(spelt)]; ok {
 		return series, nil
@@ -128,18 +124,6 @@ func (t *seriesTable) lookup(spelt []byte) (knownSeries, error) {
 	}
 	t.known[key] = series
 	return series, nil
-}
-
-// compilePatterns joins patterns in which * stands for any text.
-func compilePatterns(patterns List) *regexp.Regexp {
-	if len(patterns) == 0 {
-		return nil
-	}
-	expressions := make([]string, len(patterns))
-	for i, pattern := range patterns {
-		expressions[i] = strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "*")), `\*`, `.*`)
-	}
-	return regexp.MustCompile(`(?s)^(?:` + strings.Join(expressions, "|") + `)$`)
 }
 
 // matches tries a name with its labels and without.

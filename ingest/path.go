@@ -24,6 +24,8 @@ type path struct {
 	text   string
 	origin origin
 	steps  []string
+	// seen is set once the path has led to something.
+	seen bool
 
 	// A path from the root is followed once a record, however many events the record has.
 	found   *fastjson.Value
@@ -70,6 +72,12 @@ type scope struct {
 
 // node gives the part of the tree that a path leads to, or nil.
 func (s *scope) node(p *path) *fastjson.Value {
+	node := s.follow(p)
+	p.seen = p.seen || node != nil
+	return node
+}
+
+func (s *scope) follow(p *path) *fastjson.Value {
 	switch p.origin {
 	case fromEvent:
 		if node := s.event.Get(p.steps...); node != nil || len(p.steps) == 1 {
@@ -97,6 +105,7 @@ func (s *scope) text(p *path) ([]byte, bool) {
 	default:
 		return s.scalar(s.node(p))
 	}
+	p.seen = p.seen || len(text) > 0
 	return text, len(text) > 0
 }
 

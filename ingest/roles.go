@@ -2,25 +2,9 @@ package ingest
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 )
-
-var (
-	valueNames = words("value")
-	// seriesNames tell series apart even when they hold numbers.
-	seriesNames = words("series", "id", "name", "metric", "measurement", "symbol", "sym", "ticker", "product",
-		"host", "hostname", "instance", "meter", "sensor", "device", "station", "site", "store", "item", "channel", "src")
-)
-
-func isSeriesName(name string) bool {
-	name = leafName(name)
-	return seriesNames.has(name) || strings.HasSuffix(strings.ToLower(name), "_id") || strings.HasSuffix(name, "Id")
-}
-
-// leafName is the last step of a flattened record's path.
-func leafName(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
 
 // roles says what each column of a table is for.
 type roles struct {
@@ -120,14 +104,15 @@ func (t *table) inferNamesAndValues(r *roles, m Mapping, taken []bool) {
 	if namesGiven && inferValues && value >= 0 && !taken[value] {
 		r.values, inferValues, taken[value] = []int{value}, false, true
 	}
-	times, distinctTimes := t.variety(r.time...)
-	timesRepeat := times > 0 && 3*distinctTimes <= 2*times
+	if inferNames {
+		t.takeEvidentNames(r, taken)
+	}
+	if m.Series == nil && m.Labels == nil {
+		t.takeHiddenNames(r, taken)
+	}
 	for column, k := range t.kinds {
 		switch {
-		case taken[column] || t.isRowNumber(column):
-		case inferNames && (t.namesSeries(column, timesRepeat) || k == kindDate && t.tellsTimesApart(column, r.time)):
-			r.series = append(r.series, column)
-		case t.isOtherTime(column):
+		case taken[column] || t.isRowNumber(column) || t.isOtherTime(column):
 		case inferValues && (k == kindNumber || k == kindMissing || k == kindBoolean && m.Booleans):
 			r.values = append(r.values, column)
 		case (k == kindText || k == kindBoolean) && (inferNames || inferValues), k == kindNumber && m.Value == nil:
@@ -135,34 +120,6 @@ func (t *table) inferNamesAndValues(r *roles, m Mapping, taken []bool) {
 		}
 	}
 	r.bare = len(r.values) == 1 && len(r.series) > 0 && (namesGiven || r.values[0] == value)
-}
-
-// namesSeries reports whether a column's values repeat, as names do.
-func (t *table) namesSeries(column int, timesRepeat bool) bool {
-	k, familiar := t.kinds[column], isSeriesName(t.names[column])
-	if k != kindText && (k != kindNumber || !familiar) {
-		return false
-	}
-	filled, distinct := t.variety(column)
-	if 2*filled <= len(t.rows) {
-		return false // remarks
-	}
-	repeats := 10*distinct <= 9*filled
-	if k == kindNumber {
-		whole := !slices.ContainsFunc(t.numbers(column), func(n float64) bool { return n != math.Trunc(n) })
-		return whole && (repeats || timesRepeat)
-	}
-	// With more series than the sample has rows, no name repeats in it. Then times do, or the header tells.
-	name := leafName(t.names[column])
-	return repeats || timesRepeat || len(t.rows) == 1 || seriesNames.has(name) && !strings.EqualFold(name, "id")
-}
-
-// tellsTimesApart recognises a date that is a name, such as a contract's expiry.
-func (t *table) tellsTimesApart(column int, time []int) bool {
-	filled, names := t.variety(column)
-	_, times := t.variety(time...)
-	_, pairs := t.variety(append([]int{column}, time...)...)
-	return 2*names <= filled && 2*pairs >= 3*times
 }
 
 // isRowNumber recognises the index that data frames write as a first column without a name.

@@ -17,8 +17,17 @@ type surveyor struct {
 	numeric                          []int
 	// The first cells that could be read in two ways.
 	doubtfulDate, doubtfulNumber doubt
-	orderMatters                 bool // as it does not in 01/01/2026
+	orderMatters                 bool    // as it does not in 01/01/2026
+	habits                       []habit // by column
 }
+
+// habit is a set of ways in which a column writes its numbers.
+type habit uint8
+
+const (
+	wroteWhole  habit = 1 << iota // 980
+	wrotePadded                   // 1.250
+)
 
 type doubt struct {
 	position string
@@ -29,6 +38,7 @@ type doubt struct {
 func (r *csvReader) survey(text *rewinder, options *FileOptions) error {
 	c := newClassifier("")
 	s := surveyor{csvReader: r, undeclared: c.declared, dayFirst: c.dayFirst, monthFirst: c.monthFirst, numeric: slices.Clone(r.values)}
+	s.habits = make([]habit, len(r.table.names))
 	for _, covariate := range r.covariates {
 		s.numeric = append(append(s.numeric, covariate.now), covariate.ahead...)
 	}
@@ -46,15 +56,17 @@ func (r *csvReader) survey(text *rewinder, options *FileOptions) error {
 			s.weighNumbers(cells)
 		}
 	}
-	return s.conclude(options)
+	return s.conclude()
 }
 
 func (s *surveyor) dateInDoubt() bool { return s.timeFormat == "" && s.doubtfulDate.cell != nil }
 
-// markInDoubt does not doubt 1.234 between commas: with a decimal comma, a file has other separators.
+// markInDoubt doubts 1,234 anywhere, and 1.234 only where points are likely to group thousands:
+// between semicolons, or beside 980 and 1.250, which no program writes for decimals.
 func (s *surveyor) markInDoubt() bool {
 	cell := s.doubtfulNumber.cell
-	return s.mark == 0 && cell != nil && (s.separator == ';' || bytes.Contains(cell, []byte(",")))
+	grouped := s.separator == ';' || s.separator != ',' && slices.Contains(s.habits, wroteWhole|wrotePadded)
+	return s.mark == 0 && cell != nil && (grouped || bytes.Contains(cell, []byte(",")))
 }
 
 func (s *surveyor) weighDate(cells [][]byte) {
@@ -84,27 +96,30 @@ func (s *surveyor) weighNumbers(cells [][]byte) {
 		}
 		cell := cellAt(cells, column)
 		mark, ambiguous := decimalMark(cell)
+		if ambiguous && bytes.HasSuffix(cell, []byte("0")) {
+			s.habits[column] |= wrotePadded
+		} else if mark == 0 && !ambiguous && isNumber(cell) {
+			s.habits[column] |= wroteWhole
+		}
 		if s.columnMarks[column], s.mark = mark, cmp.Or(s.mark, mark); ambiguous && s.doubtfulNumber.cell == nil {
 			s.doubtfulNumber = doubt{s.position(), bytes.Clone(cell)}
 		}
 	}
 }
 
-func (s *surveyor) conclude(options *FileOptions) error {
+func (s *surveyor) conclude() error {
 	if date := s.doubtfulDate; s.dateInDoubt() && s.orderMatters {
 		return fmt.Errorf("%s: in %s the day or the month may come first, and no date in the file settles it; say which with --day-first or --month-first",
 			date.position, excerpt(date.cell))
 	} else if s.dateInDoubt() {
 		s.timeFormat = DayFirst
 	}
-	if number := s.doubtfulNumber; s.markInDoubt() && bytes.Contains(number.cell, []byte(",")) {
+	if number := s.doubtfulNumber; s.markInDoubt() {
 		return errDecimalMark(number.position, number.cell)
-	} else if s.markInDoubt() {
-		options.warn("%s: %s is read with a decimal point; if points group thousands, give --decimal comma", number.position, excerpt(number.cell))
 	}
 	return nil
 }
 
 func errDecimalMark(position string, cell []byte) error {
-	return fmt.Errorf("%s: the comma in %s may mark decimals or group thousands; say which with --decimal comma or --decimal point", position, excerpt(cell))
+	return fmt.Errorf("%s: %s may have decimals or grouped thousands, and no number in the file settles it; name the decimal mark with --decimal comma or --decimal point", position, excerpt(cell))
 }

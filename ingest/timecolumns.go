@@ -3,7 +3,9 @@ package ingest
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -112,14 +114,21 @@ func rises(numbers []float64) bool {
 
 // withTimeOfDay joins a column of bare dates with the column that has their time of day.
 func (t *table) withTimeOfDay(date int, taken []bool) []int {
-	hasClock := slices.ContainsFunc(t.rows, func(row sampleRow) bool { return bytes.Contains(row.cell(date), []byte(":")) })
+	hasClock := slices.ContainsFunc(t.rows, func(row sampleRow) bool { return bytes.Contains(cutMidnight(row.cell(date)), []byte(":")) })
 	if hasClock || t.isNamedEpoch(date) {
 		return []int{date}
 	}
 	for column, k := range t.kinds {
-		if !taken[column] && k == kindClock {
-			return []int{date, column}
+		if taken[column] || k != kindClock {
+			continue
 		}
+		if words("am", "pm").has(string(t.rows[0].cell(column + 1))) {
+			return []int{date, column, column + 1}
+		}
+		return []int{date, column}
+	}
+	if bytes.Contains(t.rows[0].cell(date), []byte(":")) {
+		return []int{date}
 	}
 	if hour := t.named(words("hour", "hr")); hour >= 0 && !taken[hour] && t.kinds[hour] == kindNumber {
 		if minute := t.named(words("minute")); minute >= 0 && !taken[minute] {
@@ -128,6 +137,33 @@ func (t *table) withTimeOfDay(date int, taken []bool) []int {
 		return []int{date, hour}
 	}
 	return []int{date}
+}
+
+// cutMidnight takes off the time of day that spreadsheets and databases add to a bare date.
+func cutMidnight(date []byte) []byte {
+	for _, midnight := range [...]string{" 00:00:00", "T00:00:00", " 00:00", " 0:00", " 12:00:00 AM"} {
+		if bare, ok := bytes.CutSuffix(date, []byte(midnight)); ok {
+			return bare
+		}
+	}
+	return date
+}
+
+var shortDate = regexp.MustCompile(`^(\d\d)[-/.]\d\d[-/.](\d\d)(\D|$)`)
+
+// checkShortYears refuses dates such as 26/03/01 whose last part, taken for the year, changes like a day.
+func (t *table) checkShortYears(column int) error {
+	firsts, lasts := map[string]bool{}, map[string]bool{}
+	for _, row := range t.rows {
+		if parts := shortDate.FindSubmatch(row.cell(column)); parts != nil {
+			firsts[string(parts[1])], lasts[string(parts[2])] = true, true
+		}
+	}
+	if len(lasts) <= len(firsts) || lasts["00"] || slices.Max(slices.Collect(maps.Keys(lasts))) > "31" {
+		return nil
+	}
+	return fmt.Errorf("column %s: in %s the year may come first; give the layout, such as --time-format %%y-%%m-%%d, or else --day-first or --month-first",
+		t.list([]int{column}), excerpt(t.rows[0].cell(column)))
 }
 
 // calendarColumns gives year, month, day and so on, as far as the table has them.
@@ -144,8 +180,11 @@ func (t *table) calendarColumns() (columns []int) {
 
 // findTimeFormat says what the numbers of a time column mean, where magnitude alone would mislead.
 func (t *table) findTimeFormat(columns []int, given string) (string, error) {
-	if given != "" || len(columns) == 0 || t.kinds[columns[0]] != kindNumber {
+	if given != "" || len(columns) == 0 {
 		return given, nil
+	}
+	if t.kinds[columns[0]] != kindNumber {
+		return "", t.checkShortYears(columns[0])
 	}
 	numbers, parts := t.numbers(columns[0]), nameParts(leafName(t.names[columns[0]]))
 	if len(numbers) == 0 {

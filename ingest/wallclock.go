@@ -93,12 +93,13 @@ type hourVisit struct {
 const maxHourVisits = 1 << 18
 
 // resolve goes by the record's timestamp if that is close to one pass, else by order of arrival.
-func (h *repeatedHour) resolve(series string, at instant, stamp time.Time) time.Time {
+// It may have missed a topic's first pass, so there it leaves the second open for the series to choose.
+func (h *repeatedHour) resolve(series string, at instant, stamp time.Time) instant {
 	if at.repeat == 0 {
 		if !at.first.Equal(h.lastPlain) {
 			h.lastPlain, h.falling = at.first, stamp.IsZero() && at.first.Before(h.lastPlain)
 		}
-		return at.first
+		return at
 	}
 	if h.series == nil || len(h.series) >= maxHourVisits {
 		h.series = map[string]hourVisit{}
@@ -127,5 +128,8 @@ func (h *repeatedHour) resolve(series string, at instant, stamp time.Time) time.
 		chosen = nearest(h.lastPlain)
 	}
 	h.series[series] = hourVisit{at: chosen, first: !revisit}
-	return chosen
+	if chosen.Equal(early) && !stamp.IsZero() && !near(stamp, at.repeat/4) {
+		return at
+	}
+	return instant{first: chosen}
 }

@@ -10,6 +10,8 @@ const (
 	leapSeconds = 30 * minute
 	leapSteps   = 48
 	leapRatio   = 8 // times the longest recent gap
+	// A leap of this length is a wrong clock sooner than an outage.
+	absurdLeap = 5 * year
 
 	// A run of late readings that outlasts the readings since the last leap, within these limits,
 	// is taken for a clock that was set back.
@@ -59,6 +61,19 @@ func (s *Series) admit(points []Point, r *Reading) []Point {
 		return points
 	}
 	return s.accept(points, r, 0)
+}
+
+// inItsPass moves a reading to the second pass of a repeated hour if the series is past the first.
+// The series remembers that through a restart, as a decoder does not.
+func (s *Series) inItsPass(r *Reading) *Reading {
+	past := s.clock.newest.Sub(r.Time)
+	hourly := past == 0 && s.cadence.step >= r.Repeat.Seconds()
+	if !s.clock.started || past < r.Repeat/2 && !hourly {
+		return r
+	}
+	later := *r
+	later.Time = r.Time.Add(r.Repeat)
+	return &later
 }
 
 func (s *Series) isLeap(t time.Time) bool {
@@ -113,7 +128,7 @@ func (c *clock) wasSetBack(at float64) bool {
 		c.lateRun = 0
 	}
 	c.lateRun, c.lateNewest = c.lateRun+1, at
-	return c.lateRun >= minLateRun && (c.lateRun > min(c.sinceLeap, maxLateRun) || lateness > 5*year)
+	return c.lateRun >= minLateRun && (c.lateRun > min(c.sinceLeap, maxLateRun) || lateness > absurdLeap)
 }
 
 func (r *Reading) clone() *Reading {

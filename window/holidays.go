@@ -7,6 +7,25 @@ import (
 	"time"
 )
 
+// Dates are days of the calendar, written as 2026-12-25.
+type Dates []string
+
+// UnmarshalTOML takes dates with quotes or without, and one alone.
+func (d *Dates) UnmarshalTOML(data any) error {
+	items, ok := data.([]any)
+	if !ok {
+		items = []any{data}
+	}
+	*d = make(Dates, len(items))
+	for i, item := range items {
+		if date, ok := item.(time.Time); ok {
+			item = date.Format(time.DateOnly)
+		}
+		(*d)[i] = fmt.Sprint(item)
+	}
+	return nil
+}
+
 // holidays is a set of local dates with constant-time look-up.
 type holidays struct {
 	dates  []int   // sorted

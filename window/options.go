@@ -18,7 +18,7 @@ type Options struct {
 	CounterWrap float64       `toml:"counter_wrap" placeholder:"VALUE" help:"Value at which a counter rolls over to 0. Powers of two and ten are recognised unless given."`
 	Timezone    string        `toml:"timezone" placeholder:"ZONE" help:"Zone of the local clock, such as Europe/Paris. UTC unless given."`
 	Hours       string        `toml:"hours" placeholder:"HOURS" help:"Active hours on the local clock, such as 'Mon-Fri 09:30-16:00'."`
-	Holidays    []string      `toml:"holidays" placeholder:"DATE" help:"Local dates unlike other days, such as 2026-12-25. With active hours they are closed."`
+	Holidays    Dates         `toml:"holidays" placeholder:"DATE" help:"Local dates unlike other days, such as 2026-12-25. With active hours they are closed."`
 	Period      time.Duration `toml:"period" placeholder:"DURATION" help:"A season other than the day and the week, such as 7m. Found in the data unless given."`
 	Floor       *float64      `toml:"floor" placeholder:"VALUE" help:"No forecast goes below this."`
 	Ceiling     *float64      `toml:"ceiling" placeholder:"VALUE" help:"No forecast goes above this."`

@@ -6,6 +6,8 @@ import "time"
 type Reading struct {
 	Series string
 	Time   time.Time
+	// Repeat is how much later a wall clock showed Time again, if the reading may be of either pass.
+	Repeat time.Duration
 	Value  float64
 	// Counter is set when the payload itself says that Value only ever accumulates.
 	Counter bool

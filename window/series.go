@@ -64,6 +64,9 @@ const (
 // bucket is open, and more when it settles earlier ones. Each kept point must go through Place and
 // Take, in order, before the next Offer or the reuse of the reading's covariates.
 func (s *Series) Offer(points []Point, r *Reading) []Point {
+	if r.Repeat > 0 {
+		r = s.inItsPass(r)
+	}
 	switch at := unix(r.Time); {
 	case !s.rules.present(r.Value):
 		return append(points, dropped(r, DropMissing))
@@ -81,12 +84,17 @@ func (s *Series) Offer(points []Point, r *Reading) []Point {
 	return s.admit(points, r)
 }
 
-// Flush appends what the end of a file settles: a reading held for its leap in time is kept, and a
-// suspect counter total is dropped. An open bucket stays open, since it may be incomplete.
+// Flush appends what the end of a file settles. A reading held for its leap in time is kept, unless
+// it leapt by years: sorting puts every stamp from 2099 last. A suspect counter total is dropped.
+// An open bucket stays open, since it may be incomplete.
 func (s *Series) Flush(points []Point) []Point {
 	if held := s.clock.held; held != nil {
 		s.clock.held = nil
-		points = s.accept(points, held, 0)
+		if between(s.clock.newest, held.Time) > absurdLeap {
+			points = append(points, dropped(held, DropClock))
+		} else {
+			points = s.accept(points, held, 0)
+		}
 	}
 	return s.counter.abandon(points)
 }

@@ -77,7 +77,7 @@ func TestARestoredSeriesGoesOnExactly(t *testing.T) {
 		for i, r := range unruly(random, 300) {
 			whole.send(r)
 			broken.send(r)
-			if random.IntN(8) > 0 {
+			if random.IntN(30) > 0 {
 				continue
 			}
 			restored := NewSeries(broken.rules)

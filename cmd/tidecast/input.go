@@ -149,6 +149,9 @@ func (l *losses) report(series int) error {
 			warn("readings left out as %s: %d", window.Drop(reason), n)
 		}
 	}
+	if n := l.Noted[window.NoteRepeat]; n > 0 {
+		warn("readings in the same step as the one before: %d; on a grid only the last counts, so see --series and --aggregate", n)
+	}
 	switch {
 	case l.failures > 0:
 		return fmt.Errorf("%d scores or forecasts failed, the first for series %q: %w", l.failures, l.first.Series, l.first.Err)

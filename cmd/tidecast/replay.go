@@ -67,6 +67,10 @@ func (c *replayCommand) replay(ctx context.Context, stream *forecast.Stream, ale
 	if err := cmp.Or(writing.Wait(), err); err != nil {
 		return err
 	}
+	engine.Settle(forecast.Publish, out)
+	if lost.add(out); len(out.Messages) > 0 {
+		warn("readings still held for their leap in time, as the daemon would hold them: %d", len(out.Messages))
+	}
 	return lost.report(engine.Len())
 }
 

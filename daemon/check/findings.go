@@ -20,6 +20,8 @@ type findings struct {
 	empty    int
 	refusals []refusal
 	dropped  [window.Drops]int
+	// unmatched names the settings that fit no record.
+	unmatched string
 }
 
 type series struct {
@@ -58,6 +60,7 @@ func read(ctx context.Context, records []record, decoder *ingest.Decoder, stream
 			}
 		}
 	}
+	f.unmatched = decoder.Unmatched()
 	for _, s := range f.series {
 		f.placeInTime(s, stream.Rules())
 	}

@@ -96,6 +96,9 @@ func (c *streamCheck) showLosses(f *findings) {
 	if f.empty > 0 {
 		c.printf("Records that hold no reading: %d.\n", f.empty)
 	}
+	if f.unmatched != "" {
+		c.printf("No record matches %s.\n", f.unmatched)
+	}
 	if f.excluded > 0 {
 		c.printf("Readings left out by include and exclude: %d.\n", f.excluded)
 	}

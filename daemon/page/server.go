@@ -19,6 +19,7 @@ import (
 
 	"tidecast/daemon/metrics"
 	"tidecast/forecast"
+	"tidecast/window"
 )
 
 const (
@@ -61,7 +62,7 @@ func Listen(ctx context.Context, config Config, source Source, registry *prometh
 		return nil, err
 	}
 	s := &Server{config: config, source: source, turn: semaphore.NewWeighted(1)}
-	chosen, err := forecast.AnyOf(config.Export)
+	chosen, err := window.AnyOf(config.Export)
 	if err != nil {
 		return nil, fmt.Errorf("http.export: %w", err)
 	}

@@ -45,7 +45,7 @@ func Append(dst []byte, place Place, r *window.Reading) []byte {
 		counter = 1
 	}
 	dst = appendInts(append(dst, version), int64(place.Partition), place.Offset, int64(place.Index),
-		r.Time.Unix(), int64(r.Time.Nanosecond()), bits(r.Value),
+		r.Time.Unix(), int64(r.Time.Nanosecond()), int64(r.Repeat), bits(r.Value),
 		counter, r.CounterStart.Unix(), int64(r.CounterStart.Nanosecond()), int64(len(r.Covariates)))
 	for _, covariate := range r.Covariates {
 		dst = appendInts(dst, bits(covariate.Value), int64(len(covariate.Ahead)))
@@ -72,7 +72,8 @@ func Parse(key, value []byte) (Place, window.Reading, error) {
 	}
 	in := varints{rest: value[1:]}
 	place := Place{Partition: int(in.int()), Offset: in.int(), Index: int(in.int())}
-	reading := window.Reading{Series: string(key), Time: in.time(), Value: in.float(), Counter: in.int() == 1, CounterStart: in.time()}
+	reading := window.Reading{Series: string(key), Time: in.time(), Repeat: time.Duration(in.int()), Value: in.float()}
+	reading.Counter, reading.CounterStart = in.int() == 1, in.time()
 	for range in.count() {
 		covariate := window.Covariate{Value: in.float()}
 		for range in.count() {

@@ -73,7 +73,7 @@ func TestSeenGoesByPlaceAlone(t *testing.T) {
 }
 
 var example = window.Reading{
-	Series: "meter-7", Time: time.Unix(-11_000_000_000, 5).UTC(), Value: -0.1, Counter: true,
+	Series: "meter-7", Time: time.Unix(-11_000_000_000, 5).UTC(), Repeat: time.Hour, Value: -0.1, Counter: true,
 	Covariates: []window.Covariate{{Value: 3}, {Value: 4, Ahead: []float64{5, 6}}},
 }
 

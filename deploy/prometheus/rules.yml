@@ -50,7 +50,7 @@ groups:
       - alert: TidecastDroppingReadings
         # Not counting what the configuration asks to leave out.
         expr: |
-          rate(tidecast_dropped_total{reason!~"excluded|filtered|closed"}[10m])
+          rate(tidecast_dropped_total{reason!~"excluded|empty|closed"}[10m])
           > ignoring (reason) group_left 0.1 * rate(tidecast_readings_total[10m])
         for: 30m
         labels: {severity: warning}
