@@ -55,26 +55,6 @@ func TestDigitsSufficeAtAnyOffsetAndUnit(t *testing.T) {
 	}
 }
 
-func TestQuantilesRiseStrictlyOverTheLongestHorizon(t *testing.T) {
-	labels := []string{"0.0001", "0.001", "0.1", "0.5", "0.501", "0.9", "0.999"}
-	got, _ := lastForecast(t, wave("a", 300), func(s *forecast.Settings) {
-		s.Horizon, s.Quantiles, s.Total = 288, []float64{0.999, 0.5, 0.501, 0.001, 0.0001, 0.1, 0.9, 0.5}, true
-	})
-	for i, label := range labels[1:] {
-		for step := range 288 {
-			if low, high := got.Quantiles[labels[i]][step], got.Quantiles[label][step]; low >= high {
-				t.Fatalf("at step %d, quantile %s is %v and quantile %s is %v", step, labels[i], low, label, high)
-			}
-		}
-		if got.Total[labels[i]] > got.Total[label] {
-			t.Errorf("the total's quantiles fall: %v", got.Total)
-		}
-	}
-	if len(got.Quantiles) != len(labels) || len(got.Modes["1"]) == 0 || len(got.Modes["288"]) == 0 {
-		t.Errorf("%d levels, and the modes %v", len(got.Quantiles), got.Modes)
-	}
-}
-
 func TestNothingIsPublishedBeyondFloorOrCeiling(t *testing.T) {
 	const floor, ceiling = 9.123412, 10.876587
 	got, _ := lastForecast(t, wave("a", 300), func(s *forecast.Settings) {

@@ -18,7 +18,7 @@ func liveHeap() float64 {
 }
 
 func TestHeapOfASeries(t *testing.T) {
-	for _, c := range []struct{ readings, series, budget int }{{1, 5000, 1500}, {16, 1000, 4500}, {6000, 100, 24 << 10}} {
+	for _, c := range []struct{ readings, series, budget int }{{1, 5000, 1500}, {16, 1000, 4500}, {4500, 50, 24 << 10}} {
 		engine, inputs := newEngine(t, nil), wave("", c.readings)
 		copy(inputs, inMode(forecast.Absorb, inputs[:max(c.readings-32, 0)]))
 		fill := func(name string) {

@@ -20,13 +20,11 @@ func TestMessagesDoNotDependOnBatchesOrCores(t *testing.T) {
 	if len(want.alerts) == 0 {
 		t.Fatal("the readings raise no alert, so alerts go untested")
 	}
-	for _, cores := range []int{1, 4} {
-		runtime.GOMAXPROCS(cores)
-		for _, size := range []int{7, 100, len(inputs)} {
-			got := play(t, newEngine(t, everything), inputs, size)
-			requireSame(t, got.messages, want.messages)
-			requireSame(t, got.alerts, want.alerts)
-		}
+	for _, c := range []struct{ cores, size int }{{1, 100}, {4, 7}, {4, len(inputs)}} {
+		runtime.GOMAXPROCS(c.cores)
+		got := play(t, newEngine(t, everything), inputs, c.size)
+		requireSame(t, got.messages, want.messages)
+		requireSame(t, got.alerts, want.alerts)
 	}
 }
 

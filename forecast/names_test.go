@@ -125,21 +125,6 @@ func TestNamesDependOnNeitherBatchesNorRestores(t *testing.T) {
 	requireSame(t, got.alerts, want)
 }
 
-func moved(t *testing.T, from *forecast.Engine, to *forecast.Stream) *forecast.Engine {
-	t.Helper()
-	engine := forecast.NewEngine(to, "")
-	for _, name := range from.Names() {
-		snapshot, _, err := from.Snapshot(nil, name)
-		if err == nil {
-			_, err = engine.Restore(snapshot)
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	return engine
-}
-
 func TestPrototypesComeAndGoDuringAnIncident(t *testing.T) {
 	plain, named := newStream(t, nil), newStream(t, withPrototypes(t))
 	inputs := faulty("stuck/3")

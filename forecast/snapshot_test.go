@@ -32,6 +32,16 @@ func restore(t tester, engine *forecast.Engine, b []byte) {
 	}
 }
 
+// moved restores an engine's series into a new one.
+func moved(t tester, from *forecast.Engine, to *forecast.Stream) *forecast.Engine {
+	t.Helper()
+	engine := forecast.NewEngine(to, "readings/0")
+	for _, name := range from.Names() {
+		restore(t, engine, snapshot(t, from, name))
+	}
+	return engine
+}
+
 // sealed gives bytes the checksum that a sound snapshot ends in.
 func sealed(b []byte) []byte {
 	return binary.LittleEndian.AppendUint32(slices.Clip(b), crc32.Checksum(b, crc32.MakeTable(crc32.Castagnoli)))
@@ -43,11 +53,7 @@ func TestRestartsChangeNoMessageAndRepeatNone(t *testing.T) {
 	for done := 0; done < len(inputs); {
 		next := min(done+1+done/8, len(inputs))
 		got.play(t, engine, inputs[max(done-20, 0):next], 64) // Some readings are delivered again.
-		restarted := forecast.NewEngine(stream, "readings/0")
-		for _, name := range engine.Names() {
-			restore(t, restarted, snapshot(t, engine, name))
-		}
-		engine, done = restarted, next
+		engine, done = moved(t, engine, stream), next
 	}
 	want := play(t, newEngine(t, everything), inputs, 64)
 	requireSame(t, got.messages, want.messages)
