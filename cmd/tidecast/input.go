@@ -150,7 +150,7 @@ func (l *losses) report(series int) error {
 		}
 	}
 	if n := l.Noted[window.NoteRepeat]; n > 0 {
-		warn("readings in the same step as the one before: %d; on a grid only the last counts, so see --series and --aggregate", n)
+		warn("readings in the same step as the one before: %d; on a grid of 0.1 s or more each replaces it, so see --series and --aggregate", n)
 	}
 	switch {
 	case l.failures > 0:
