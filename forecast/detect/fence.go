@@ -84,6 +84,9 @@ func (s *scorer) noise(c *channel, rho float32) float32 {
 	// An average is closer to normal than its terms.
 	fourthRoot := sqrt(sqrt(c.span))
 	scale = max(normal+(min(scale, max(mostScale*move, grain))-normal)/fourthRoot, 0.8*normal, 0.4*grain)
+	if c.signal == roughness && s.Mode != 0 {
+		scale *= 2 // All the noise may belong to one of the modes.
+	}
 	if c.signal == seasonal {
 		scale *= math.Sqrt2 // The profile has noise of its own.
 	}
