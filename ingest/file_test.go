@@ -175,6 +175,9 @@ func TestFileLayouts(t *testing.T) {
 		{"bad cells and rows", "", 0, "date,a,b\n2026-01-01,about 1,2\n2026-01-02,3,4,5\n2026-01-02,6,7\nTotal,9,13\nMean,1,1\n",
 			"b" + day1 + "2\na" + day2 + "6\nb" + day2 + "7\nf: left out, line 2: \"about 1\" in column \"a\" is not a number\nf: left out, line 3: 4 cells…\nf: left out 2 times, first at line 5: time \"Total\"…"},
 		{"bad JSON line", "", 0, `{"series":"m","time":"2026-01-01","value":1}` + "\n{oops\n", "m" + day1 + "1\nf: left out, line 2: not valid JSON…"},
+		{"a field beyond the sample", "", 0, strings.Repeat(`{"ts":1767225600,"a":1}`+"\n", 1001) + `{"ts":1767312000,"a":2,"b":3}`,
+			"…a" + day2 + "2\nf: field \"b\" is not used…line 1002…"},
+		{"mostly offline", "", 0, "date,a,b\n2026-01-01,1,offline\n2026-01-02,2,offline\n2026-01-03,3,0.5\n", "a" + day1 + "1\n…b 2026-01-03T00:00:00Z 0.5\nf: left out 2 times…"},
 		{"misspelt field", "value=['a','B']\ncovariates='c'", 0, `{"ts":1767225600,"a":1,"b":2}`, "a" + day1 + "1 NaN\n" + `f: no record matches value "B", covariates "c"`},
 
 		{"ambiguous dates", "", 0, "date,a\n01/01/2026,1\n02/01/2026,1\n", `f: line 3: in "02/01/2026"…--day-first or --month-first`},

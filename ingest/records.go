@@ -8,7 +8,10 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
+
+	"github.com/valyala/fastjson"
 
 	"tidecast/window"
 )
@@ -24,6 +27,27 @@ type payloadReader interface {
 type recordReader struct {
 	payloadReader
 	decoder *Decoder
+	// fields is nil unless the values were inferred.
+	fields *fieldWatch
+}
+
+// fieldWatch notices numbers in fields that the sample did not have, and so no inferred mapping reads.
+type fieldWatch struct {
+	records int
+	known   map[string]bool
+	options *FileOptions
+}
+
+func (w *fieldWatch) visit(object *fastjson.Value, at payloadReader) {
+	object.GetObject().Visit(func(key []byte, node *fastjson.Value) {
+		if node.Type() != fastjson.TypeNumber {
+			w.visit(node, at)
+		} else if !w.known[string(key)] && len(w.known) < maxProposedFields {
+			if w.known[string(key)] = true; w.records > sampleRows {
+				w.options.warn("field %s is not used, since it first holds a number at %s; --value chooses the fields", excerpt(key), at.position())
+			}
+		}
+	})
 }
 
 // jsonStart tells JSON from a title or a header such as [time].
@@ -45,7 +69,11 @@ func openRecords(text *rewinder, first []byte, options *FileOptions) (*recordRea
 		return nil, err
 	}
 	decoder, err := NewDecoder(m, options.Zone, nil)
-	return &recordReader{split(text.finally()), decoder}, err
+	r := &recordReader{payloadReader: split(text.finally()), decoder: decoder}
+	if options.Mapping.Value == nil && m.Value != nil && !slices.Contains(m.Value, wildcard) {
+		r.fields = &fieldWatch{known: map[string]bool{}, options: options}
+	}
+	return r, err
 }
 
 // completeMapping infers from the first records what the options leave open.
@@ -90,7 +118,12 @@ func (r *recordReader) next(dst []window.Reading) ([]window.Reading, error) {
 	if err != nil {
 		return dst, err
 	}
-	return r.decoder.Decode(context.Background(), dst, Record{Value: payload})
+	dst, err = r.decoder.Decode(context.Background(), dst, Record{Value: payload})
+	if tree, ok := r.decoder.payload.(*treeDecoder); ok && r.fields != nil && err == nil {
+		r.fields.records++
+		r.fields.visit(tree.events.scope.event, r.payloadReader)
+	}
+	return dst, err
 }
 
 type jsonLines struct{ *lineReader }

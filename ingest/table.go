@@ -49,6 +49,12 @@ func findTable(rows []sampleRow) (*table, error) {
 	}
 	t.nameColumns()
 	t.kinds = columnKinds(t.rows, len(t.names))
+	for column, k := range t.kinds {
+		// Fractions among words are a sensor that was mostly "offline", not a column of names.
+		if k == kindText && !isSeriesName(t.names[column]) && 10*len(t.numbers(column)) >= len(t.rows) && !t.isWhole(column) {
+			t.kinds[column] = kindNumber
+		}
+	}
 	return t, nil
 }
 
