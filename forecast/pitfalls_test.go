@@ -193,8 +193,7 @@ func TestTheForecastMovesToANewLevel(t *testing.T) {
 
 func TestEarlySpikesLeaveTheCycleAndTheBand(t *testing.T) {
 	cycle := func(i int, noise float64) float64 { return 100 + 30*math.Sin(2*math.Pi*float64(i)/96) + noise }
-	// The horizon avoids the spikes' own times of day, at which the model still half expects them.
-	const count = 10*96 + 36
+	const count = 10 * 96
 	inputs := spaced(15*time.Minute, epoch, series(count, cycle))
 	clean, _ := lastForecast(t, inputs, nil)
 	inputs[100].Value, inputs[170].Value, inputs[300].Value = 3000, 3000, 3000

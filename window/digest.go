@@ -31,6 +31,8 @@ type digest struct {
 	low, high, lately float32
 	// extent is the range of the values that have lasted two slots, which leaves out glitches.
 	extent float32
+	// wild is set if some value lies far outside the central 96%.
+	wild   bool
 	levels levels
 	usual  usualCycle
 }
@@ -58,9 +60,11 @@ func (h *History) refreshDigest(lags [clockSeasons]int32) *digest {
 	d.levels.find(past, end, samples, gaps, d.bulk())
 
 	// From here on a glitch counts as no more than a large reading.
-	if margin := 2 * d.bulk(); margin > 0 {
+	if margin := strayMargin * d.bulk(); margin > 0 {
 		for i, x := range past {
-			past[i] = clamp(x, d.low-margin, d.high+margin)
+			if x < d.low-margin || x > d.high+margin {
+				past[i], d.wild = clamp(x, d.low-margin, d.high+margin), true
+			}
 		}
 	}
 	d.lately = meanDeviation(past[max(0, len(past)-Recent):])

@@ -69,6 +69,7 @@ func (h *History) Cut(task *Task, first, count int, calendar Calendar) {
 	h.cutSeasons(task, d, calendar)
 	h.cutUsual(task, d)
 	h.cutLevels(task, &d.levels)
+	h.maskStrays(task, d)
 }
 
 func resize(s []float32, length int) []float32 { return slices.Grow(s[:0], length)[:length] }

@@ -12,7 +12,8 @@ const (
 	usualEcho       = firstPeriodEcho + periodEchoes
 	firstSpellEcho  = usualEcho + 1
 	// ShortEchoes is the number of rows before the days and weeks.
-	ShortEchoes = firstSpellEcho + spellEchoes
+	ShortEchoes   = firstSpellEcho + spellEchoes
+	firstWeekEcho = Echoes - 4
 	// Echoes is the number of rows.
 	Echoes = ShortEchoes + len(echoDays)
 
