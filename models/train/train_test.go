@@ -103,7 +103,7 @@ func TestTheFlowInvertsAndItsDensityIntegratesToOne(t *testing.T) {
 		weights[i] = float64(weight)
 	}
 	_, tasks := pointersTo(append(madeUp(256), *varied(t)[1]))
-	tape, grid := tensor.NewTape[float64](1), floats.Span(make([]float64, 2001), -5, 5)
+	tape, grid := tensor.NewTape[float64](1), floats.Span(make([]float64, 10001), -5, 5)
 	for i := 0; i < len(tasks); i += 32 {
 		tape.Reset(weights, nil)
 		all := network.NewPass(model.Network, tape).Predict(tasks[i : i+1])
@@ -114,7 +114,7 @@ func TestTheFlowInvertsAndItsDensityIntegratesToOne(t *testing.T) {
 
 		// Few quantiles fall between modes, so the integral needs evenly spaced values as well.
 		at := tape.ToLanes(nil, values)
-		at = append(at, floats.Span(make([]float64, 20000), at[400], at[1600])...)
+		at = append(at, floats.Span(make([]float64, 10000), at[2000], at[8000])...)
 		slices.Sort(at)
 		_, logDensity := point.Scores(tape.Column(at...))
 		mass := integrate.Trapezoidal(at, tape.ToLanes(nil, tape.Exp(logDensity)))

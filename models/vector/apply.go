@@ -63,7 +63,7 @@ func (v View) cell(i, j int) int { return v.At + i*v.Row + j*v.Col }
 // skip is the distance in bytes from the end of a row to the start of the next.
 func (v View) skip(cols int) int { return (v.Row - cols*v.Col) * float32Size }
 
-func applyRun[T Float](op Op, dst, a, b, c []T) { //nolint:gocyclo,cyclop,funlen,gocognit // One plain loop for each operation.
+func applyRun[T Float](op Op, dst, a, b, c []T) {
 	a, b, c = a[:len(dst)], b[:len(dst)], c[:len(dst)]
 	switch op {
 	case Copy:
@@ -98,10 +98,11 @@ func applyRun[T Float](op Op, dst, a, b, c []T) { //nolint:gocyclo,cyclop,funlen
 		}
 	case IfGreater:
 		for i, value := range c {
-			if !(a[i] > b[i]) {
-				value = 0
+			if a[i] > b[i] {
+				dst[i] = value
+			} else {
+				dst[i] = 0
 			}
-			dst[i] = value
 		}
 	case Softsign:
 		for i, x := range a {

@@ -34,7 +34,7 @@ func suits[T Float](lanes int) bool {
 
 // address is for slices that suit.
 func address[T Float](data []T, at int) *float32 {
-	return (*float32)(unsafe.Pointer(&data[at])) //nolint:gosec // T is float32 here.
+	return (*float32)(unsafe.Pointer(&data[at]))
 }
 
 // applyKernel moves each pointer by its column stride after a cell, and by its skip after a row.
