@@ -112,9 +112,14 @@ def draw(results: Results, path: Path) -> None:
         mean_loss, seconds = overall(by_set)
         colour = "#555555" if name in PEERS else "#0b6fb8"
         axes.scatter(seconds, mean_loss, color=colour, s=45, zorder=2)
-        axes.annotate(
-            name, (seconds, mean_loss), (7, 0), textcoords="offset points", va="center", color=colour
+        # A label goes to the left of its point if another point is in the way.
+        crowded = any(
+            abs(other_loss - mean_loss) < 0.01 and seconds < other_seconds < 30 * seconds
+            for other_loss, other_seconds in map(overall, results.values())
         )
+        shift, side = ((-7, 0), "right") if crowded else ((7, 0), "left")
+        point = (seconds, mean_loss)
+        axes.annotate(name, point, shift, textcoords="offset points", ha=side, va="center", color=colour)
     axes.set_xscale("log")
     axes.set_xlim(right=8 * axes.get_xlim()[1])
     axes.margins(y=0.12)
