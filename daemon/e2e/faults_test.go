@@ -187,10 +187,23 @@ func (s *suite) during(readings []window.Reading, f fault) {
 	})
 	defer s.finishFeed()
 	time.Sleep(time.Duration(s.random.Int64N(int64(feeding / 2))))
+	if s.k.Fake != nil {
+		s.awaitSettledGroup()
+	}
 	f.inflict(s)
 	if s.k.Fake != nil {
 		s.k.Fake.Compact()
 	}
+}
+
+// awaitSettledGroup spares the embedded broker a member that dies while it joins. Unlike Apache Kafka,
+// it starts no session timer for such a member, and so never takes its partitions away.
+func (s *suite) awaitSettledGroup() {
+	rig.Eventually(s.t, "every daemon to be in the group", func() bool {
+		groups, err := s.k.Admin.DescribeGroups(s.t.Context(), s.k.Name)
+		group := groups[s.k.Name]
+		return err == nil && group.State == "Stable" && len(group.Members) == len(s.daemons)
+	})
 }
 
 func (s *suite) kill() {
