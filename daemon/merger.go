@@ -107,11 +107,12 @@ func (m *merger) read(ctx context.Context, partition int, offset int64) ([]repar
 		if readings, refusal, err = m.decode(ctx, m.decoder, readings, record); err != nil {
 			return nil, 0, err
 		}
-		if refusal != nil {
+		switch {
+		case refusal != nil:
 			m.deadLetter(m.deadLetters, partition, record, refusal)
-		} else if len(readings) == before {
+		case len(readings) == before:
 			m.stream.metrics.Dropped(droppedEmpty).Inc()
-		} else {
+		default:
 			items = append(items, repartition.Item{Offset: record.Offset, Readings: readings[before:]})
 		}
 	}

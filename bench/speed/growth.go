@@ -50,8 +50,8 @@ func (s *session) addGrowth(work, size string, usual, large cost) {
 }
 
 // grow runs a command on a simulated file, and on one whose series are ten times as long.
-func (s *session) grow(work string, l layout, series, steps int, arguments ...string) error {
-	steps = s.size(steps)
+func (s *session) grow(work string, l layout, series int, arguments ...string) error {
+	steps := s.size(5000)
 	var costs [2]cost
 	for i, length := range []int{steps, 10 * steps} {
 		file, err := s.simulate(l, series, length)
@@ -67,17 +67,17 @@ func (s *session) grow(work string, l layout, series, steps int, arguments ...st
 }
 
 func (s *session) files() error {
-	return errors.Join(s.grow("`forecast`, CSV", csvLayout, 20, 5000, "forecast"), s.grow("`forecast`, JSON Lines", jsonLayout, 20, 5000, "forecast"))
+	return errors.Join(s.grow("`forecast`, CSV", csvLayout, 20, "forecast"), s.grow("`forecast`, JSON Lines", jsonLayout, 20, "forecast"))
 }
 
-func (s *session) backtest() error { return s.grow("`backtest`", csvLayout, 4, 5000, "backtest") }
+func (s *session) backtest() error { return s.grow("`backtest`", csvLayout, 4, "backtest") }
 
 func (s *session) horizon() error {
-	return s.grow("`replay --horizon 288`", csvLayout, 1, 5000, "replay", "--horizon", "288")
+	return s.grow("`replay --horizon 288`", csvLayout, 1, "replay", "--horizon", "288")
 }
 
 func (s *session) adapting() error {
-	return s.grow("`adapt`", csvLayout, 4, 5000, "adapt", "--tasks", strconv.Itoa(s.size(adapt.DefaultTasks)), "--out", filepath.Join(s.scratch, "adapted"))
+	return s.grow("`adapt`", csvLayout, 4, "adapt", "--tasks", strconv.Itoa(s.size(adapt.DefaultTasks)), "--out", filepath.Join(s.scratch, "adapted"))
 }
 
 // growOperations adds a row for each case of a Go benchmark that runs as usual/CASE and as
