@@ -87,6 +87,8 @@ func appendEscaped(dst, text []byte) []byte {
 type knownSeries struct {
 	name    string
 	counter bool
+	// recurred is set once the name has been looked up again, since it was added or last swept.
+	recurred bool
 }
 
 // seriesTable interns names, so that a known series costs no allocation and no pattern match.
@@ -94,13 +96,43 @@ type seriesTable struct {
 	counters *regexp.Regexp
 	known    map[string]knownSeries
 	size     int
+	// lookups counts those since the last sweep.
+	lookups int
 }
 
 // maxTableBytes is where a flood of one-off names empties the table. Steady series soon return to it.
 const maxTableBytes = 16 << 20
 
+const (
+	entryBytes = 64
+	// A sweep waits for this many lookups for each name, so that it costs little and steady series have recurred.
+	lookupsPerName = 8
+)
+
+// sweep forgets the names that have not recurred, so that a trickle of one-off ids does not pile up.
+func (t *seriesTable) sweep() {
+	for key, series := range t.known {
+		if series.recurred {
+			series.recurred = false
+			t.known[key] = series
+		} else {
+			delete(t.known, key)
+			t.size -= len(key) + entryBytes
+		}
+	}
+	t.lookups = 0
+}
+
 func (t *seriesTable) lookup(spelt []byte) (knownSeries, error) {
+	if t.lookups++; t.lookups > lookupsPerName*(len(t.known)+1024) {
+		t.sweep()
+	}
 	if series, ok := t.known[string(spelt)]; ok {
+		// A name that had to be escaped is not its own key, and is simply added again after each sweep.
+		if !series.recurred && series.name == string(spelt) {
+			series.recurred = true
+			t.known[series.name] = series
+		}
 		return series, nil
 	}
 	if len(spelt) == 0 {
@@ -117,10 +149,9 @@ func (t *seriesTable) lookup(spelt []byte) (knownSeries, error) {
 		name = name[1 : len(name)-1]
 	}
 	series := knownSeries{name: name, counter: matches(t.counters, name)}
-	const entryBytes = 64
 	if t.size += len(key) + entryBytes; t.size > maxTableBytes {
 		clear(t.known)
-		t.size = 0
+		t.size = len(key) + entryBytes
 	}
 	t.known[key] = series
 	return series, nil
