@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/twmb/avro"
+
+	"tidecast/ingest/literal"
 )
 
 func compileAvro(text string, references []namedSchema) (transcoder, error) {
@@ -63,11 +65,11 @@ func forJSON(value any) any {
 			v[i] = forJSON(item)
 		}
 	case float64:
-		if math.IsNaN(finiteOrNaN(v)) {
+		if math.IsNaN(literal.FiniteOrNaN(v)) {
 			return nil
 		}
 	case float32:
-		if math.IsNaN(finiteOrNaN(float64(v))) {
+		if math.IsNaN(literal.FiniteOrNaN(float64(v))) {
 			return nil
 		}
 	case *big.Rat:

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/valyala/fastjson"
+
+	"tidecast/ingest/literal"
 )
 
 // Chunk describes a record that holds many samples of several channels, as EEG bridges send them.
@@ -33,7 +35,8 @@ type Chunk struct {
 	TimeOffset string `toml:"time_offset"`
 }
 
-func (c *Chunk) given() bool { return !reflect.ValueOf(*c).IsZero() }
+// Given reports whether any key is set.
+func (c *Chunk) Given() bool { return !reflect.ValueOf(*c).IsZero() }
 
 func (c *Chunk) validate(m Mapping) error {
 	clocks := 0
@@ -65,7 +68,7 @@ type chunkReader struct {
 	rows              []*fastjson.Value
 	bySample, flat    bool
 	channels, samples int
-	instants          []instant
+	instants          []literal.Instant
 }
 
 // listSetting is a list that stands in the configuration, or in the field that the configuration names.
@@ -75,7 +78,7 @@ type listSetting struct {
 }
 
 func newListSetting(list List) listSetting {
-	if len(list) == 1 && !looksNumeric([]byte(list[0])) {
+	if len(list) == 1 && !literal.LooksNumeric([]byte(list[0])) {
 		return listSetting{field: parsePath(list[0])}
 	}
 	var setting listSetting
@@ -92,7 +95,7 @@ func (l *listSetting) resolve(s *scope) ([]*fastjson.Value, error) {
 	}
 	node := s.node(l.field)
 	if node == nil {
-		return nil, refuse(ReasonValue, "no field %q beside the samples", l.field.text)
+		return nil, Refuse(ReasonValue, "no field %q beside the samples", l.field.text)
 	}
 	if node.Type() == fastjson.TypeArray {
 		return node.GetArray(), nil
@@ -125,7 +128,7 @@ func (c *chunkReader) read() error {
 		count = len(picked)
 	}
 	if len(c.Names) > 0 && len(names) != count {
-		return refuse(ReasonSeries, "%d names for %d channels", len(names), count)
+		return Refuse(ReasonSeries, "%d names for %d channels", len(names), count)
 	}
 	if count*c.samples > MaxReadings {
 		return errTooManyReadings
@@ -150,7 +153,7 @@ func (c *chunkReader) measure() error {
 	node := c.event.scope.node(c.block)
 	c.rows, c.channels = node.GetArray(), 0
 	if node != nil && node.Type() != fastjson.TypeArray && node.Type() != fastjson.TypeNull {
-		return refuse(ReasonValue, "field %q is no array of samples", c.block.text)
+		return Refuse(ReasonValue, "field %q is no array of samples", c.block.text)
 	}
 	if len(c.rows) == 0 {
 		return nil
@@ -162,7 +165,7 @@ func (c *chunkReader) measure() error {
 	width := len(c.rows[0].GetArray())
 	for i, row := range c.rows {
 		if length := len(row.GetArray()); length != width {
-			return refuse(ReasonValue, "row %d of %q has %d values, but row 0 has %d", i, c.block.text, length, width)
+			return Refuse(ReasonValue, "row %d of %q has %d values, but row 0 has %d", i, c.block.text, length, width)
 		}
 	}
 	if c.channels, c.samples = len(c.rows), width; c.bySample {
@@ -185,7 +188,7 @@ func (c *chunkReader) channelNumber(node *fastjson.Value) (int, error) {
 	text, _ := c.event.scope.scalar(node)
 	channel, err := strconv.Atoi(string(text))
 	if err != nil || channel < 0 || channel >= c.channels {
-		return 0, refuse(ReasonValue, "no channel %s among the %d, which count from 0", excerpt(text), c.channels)
+		return 0, Refuse(ReasonValue, "no channel %s among the %d, which count from 0", literal.Excerpt(text), c.channels)
 	}
 	return channel, nil
 }
@@ -200,7 +203,7 @@ func (c *chunkReader) channelName(names []*fastjson.Value, position, channel int
 }
 
 func (c *chunkReader) readChannel(channel int, name []byte) error {
-	series, err := c.event.out.series(name)
+	series, err := c.event.out.Series(name)
 	if err != nil {
 		return err
 	}
@@ -210,7 +213,7 @@ func (c *chunkReader) readChannel(channel int, name []byte) error {
 		if !ok {
 			return c.event.notANumber(c.block.text, node)
 		}
-		if err := c.event.out.add(series, at, value); err != nil {
+		if err := c.event.out.Add(series, at, value); err != nil {
 			return err
 		}
 	}
@@ -226,7 +229,7 @@ func (c *chunkReader) readTimes() (clock int, err error) {
 	case c.Times != "":
 		stamps := c.event.scope.node(c.times).GetArray()
 		if len(stamps) != c.samples {
-			return 0, refuse(ReasonTime, "field %q has %d times for %d samples", c.Times, len(stamps), c.samples)
+			return 0, Refuse(ReasonTime, "field %q has %d times for %d samples", c.Times, len(stamps), c.samples)
 		}
 		err = c.parseTimes(func(sample int) *fastjson.Value { return stamps[sample] })
 	default:
@@ -243,7 +246,7 @@ func (c *chunkReader) readTimes() (clock int, err error) {
 func (c *chunkReader) findTimeChannel() (int, error) {
 	nodes, err := c.timeChannel.resolve(&c.event.scope)
 	if err != nil || len(nodes) != 1 {
-		return 0, cmp.Or(err, refuse(ReasonTime, "time_channel gives %d channels, not one", len(nodes)))
+		return 0, cmp.Or(err, Refuse(ReasonTime, "time_channel gives %d channels, not one", len(nodes)))
 	}
 	return c.channelNumber(nodes[0])
 }
@@ -252,7 +255,7 @@ func (c *chunkReader) spaceTimes() error {
 	last, err := c.event.readTime()
 	for sample := range c.samples {
 		before := time.Duration(math.Round(float64(c.samples-1-sample) * float64(time.Second) / c.Rate))
-		c.instants = append(c.instants, instant{first: last.first.Add(-before), repeat: last.repeat})
+		c.instants = append(c.instants, literal.Instant{First: last.First.Add(-before), Repeat: last.Repeat})
 	}
 	return err
 }
@@ -260,7 +263,7 @@ func (c *chunkReader) spaceTimes() error {
 func (c *chunkReader) parseTimes(stamp func(sample int) *fastjson.Value) error {
 	for sample := range c.samples {
 		text, _ := c.event.scope.scalar(stamp(sample))
-		at, err := c.event.out.times.parse(text)
+		at, err := c.event.out.ReadTime(text)
 		if err != nil {
 			return err
 		}
@@ -273,13 +276,13 @@ func (c *chunkReader) shiftTimes() error {
 	const maxOffsetSeconds = math.MaxInt64 / 1e9
 	seconds, ok := c.event.number(c.event.scope.node(c.offset))
 	if !ok || !(math.Abs(seconds) < maxOffsetSeconds) {
-		return refuse(ReasonTime, "no field %q with an offset in seconds", c.TimeOffset)
+		return Refuse(ReasonTime, "no field %q with an offset in seconds", c.TimeOffset)
 	}
 	offset := time.Duration(math.Round(seconds*1e6)) * time.Microsecond
 	for i := range c.instants {
 		at := &c.instants[i]
-		if at.first = at.first.Add(offset); !inRange(at.first) {
-			return refuse(ReasonTime, "with the offset in %q, a time is %w", c.TimeOffset, errTimeRange)
+		if at.First = at.First.Add(offset); !literal.InRange(at.First) {
+			return Refuse(ReasonTime, "with the offset in %q, a time is %w", c.TimeOffset, literal.ErrTimeRange)
 		}
 	}
 	return nil

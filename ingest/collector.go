@@ -1,17 +1,20 @@
 package ingest
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"time"
 
+	"tidecast/ingest/literal"
 	"tidecast/window"
 )
 
-// collector gathers the readings of one record or row, whatever its format, within the limits.
-type collector struct {
-	name  nameBuilder
-	times *timeParser
+// Collector gathers the readings of one record or row, whatever its format, within the limits.
+type Collector struct {
+	// Name is what the readings to come are called, but for their field.
+	Name  Name
+	times *literal.TimeParser
 	table seriesTable
 	hour  repeatedHour
 
@@ -29,21 +32,23 @@ type collector struct {
 // maxRecordNameBytes keeps a small record from spelling a long name for each of very many values.
 const maxRecordNameBytes = 128 << 20
 
-func newCollector(m Mapping, zone *time.Location) (*collector, error) {
+// NewCollector takes the time format and the counters of a valid mapping.
+func NewCollector(m Mapping, zone *time.Location) (*Collector, error) {
 	counters, err := window.AnyOf(m.Counters)
 	if err != nil {
 		return nil, fmt.Errorf("counters: %w", err)
 	}
-	times, err := newTimeParser(m.TimeFormat, zone)
-	return &collector{times: times, table: seriesTable{counters: counters, known: map[string]knownSeries{}}}, err
+	times := literal.NewTimeParser(m.TimeFormat, zone)
+	return &Collector{times: times, table: seriesTable{counters: counters, known: map[string]Series{}}}, nil
 }
 
-func (c *collector) begin(dst []window.Reading, stamp time.Time) {
+// Begin starts a record, whose readings are appended to dst. A row of a file has no stamp.
+func (c *Collector) Begin(dst []window.Reading, stamp time.Time) {
 	c.readings, c.start, c.stamp, c.nameBytes, c.covariates = dst, len(dst), stamp, 0, nil
 }
 
-// finish hands over the readings, without this record's if it failed.
-func (c *collector) finish(err error) ([]window.Reading, error) {
+// Finish hands over the readings, without this record's if it failed.
+func (c *Collector) Finish(err error) ([]window.Reading, error) {
 	readings := c.readings
 	c.readings = nil
 	if err != nil {
@@ -52,37 +57,47 @@ func (c *collector) finish(err error) ([]window.Reading, error) {
 	return readings, nil
 }
 
-// recordTime is the time of a reading that brings none.
-func (c *collector) recordTime() (instant, error) {
-	// Kafka says "no timestamp" with -1 ms.
-	if c.stamp.UnixMilli() <= 0 {
-		return instant{}, refuse(ReasonTime, "no time in the payload, and no timestamp on the record; name the field that has the time")
+// ReadTime reads a time, or refuses the record that holds it.
+func (c *Collector) ReadTime(text []byte) (literal.Instant, error) {
+	at, err := c.times.Read(bytes.TrimSpace(text))
+	if err != nil {
+		return at, Refuse(ReasonTime, "time %s: %w", literal.Excerpt(text), err)
 	}
-	return instant{first: c.stamp.UTC()}, nil
+	return at, nil
 }
 
-// series finds the series of a field under the current name.
-func (c *collector) series(field []byte) (knownSeries, error) {
-	name := c.name.spell(field)
+// recordTime is the time of a reading that brings none.
+func (c *Collector) recordTime() (literal.Instant, error) {
+	// Kafka says "no timestamp" with -1 ms.
+	if c.stamp.UnixMilli() <= 0 {
+		return literal.Instant{}, Refuse(ReasonTime, "no time in the payload, and no timestamp on the record; name the field that has the time")
+	}
+	return literal.Instant{First: c.stamp.UTC()}, nil
+}
+
+// Series finds the series of a field under the current name.
+func (c *Collector) Series(field []byte) (Series, error) {
+	name := c.Name.spell(field)
 	if c.nameBytes += len(name); c.nameBytes > maxRecordNameBytes {
-		return knownSeries{}, refuse(ReasonLimit, "the series names of one record pass %d bytes in all", maxRecordNameBytes)
+		return Series{}, Refuse(ReasonLimit, "the series names of one record pass %d bytes in all", maxRecordNameBytes)
 	}
 	return c.table.lookup(name)
 }
 
 // addField adds a field's value under the current name. NaN adds nothing.
-func (c *collector) addField(field []byte, at instant, value float64) error {
+func (c *Collector) addField(field []byte, at literal.Instant, value float64) error {
 	if math.IsNaN(value) {
 		return nil
 	}
-	series, err := c.series(field)
+	series, err := c.Series(field)
 	if err != nil {
 		return err
 	}
-	return c.add(series, at, value)
+	return c.Add(series, at, value)
 }
 
-func (c *collector) add(series knownSeries, at instant, value float64) error {
+// Add adds a reading, unless the value is NaN.
+func (c *Collector) Add(series Series, at literal.Instant, value float64) error {
 	if math.IsNaN(value) {
 		return nil
 	}
@@ -91,14 +106,14 @@ func (c *collector) add(series knownSeries, at instant, value float64) error {
 	}
 	at = c.hour.resolve(series.name, at, c.stamp)
 	c.readings = append(c.readings, window.Reading{
-		Series: series.name, Time: at.first, Repeat: at.repeat, Value: value,
+		Series: series.name, Time: at.First, Repeat: at.Repeat, Value: value,
 		Counter: series.counter, Covariates: c.covariates,
 	})
 	return nil
 }
 
-// newCovariates starts the covariates of the readings to come, all absent so far.
-func (c *collector) newCovariates(count int) []window.Covariate {
+// NewCovariates starts the covariates of the readings to come, all absent so far.
+func (c *Collector) NewCovariates(count int) []window.Covariate {
 	c.covariates = c.covariateSlab.take(count)
 	for i := range c.covariates {
 		c.covariates[i].Value = math.NaN()
@@ -109,8 +124,8 @@ func (c *collector) newCovariates(count int) []window.Covariate {
 // maxAhead is how many future values of a covariate a forecast can use.
 const maxAhead = window.MaxHorizon
 
-// keepAhead copies a covariate's future values out of a scratch buffer, up to the last known one.
-func (c *collector) keepAhead(values []float64) []float64 {
+// KeepAhead copies a covariate's future values out of a scratch buffer, up to the last known one.
+func (c *Collector) KeepAhead(values []float64) []float64 {
 	for len(values) > 0 && math.IsNaN(values[len(values)-1]) {
 		values = values[:len(values)-1]
 	}

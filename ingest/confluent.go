@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+
+	"tidecast/ingest/literal"
 )
 
 // schemaHeader is the record header in which newer producers name the schema.
@@ -52,11 +54,11 @@ func cutFrame(record Record) (id schemaID, body []byte, framed bool) {
 func (d *treeDecoder) unframe(ctx context.Context, record Record) (text []byte, framed bool, err error) {
 	id, body, framed := cutFrame(record)
 	switch {
-	case !framed && (d.format == formatAvro || d.format == formatProtobuf):
-		return nil, false, refuse(ReasonMalformed, "not in Confluent's wire format: no schema id before %s", excerpt(record.Value))
+	case !framed && (d.format == FormatAvro || d.format == FormatProtobuf):
+		return nil, false, Refuse(ReasonMalformed, "not in Confluent's wire format: no schema id before %s", literal.Excerpt(record.Value))
 	case !framed:
 		return record.Value, false, nil
-	case d.format == formatJSONSchema:
+	case d.format == FormatJSONSchema:
 		return body, true, nil
 	}
 	text, err = d.registry.transcode(ctx, id, body)
@@ -76,7 +78,7 @@ func (r *Registry) transcode(ctx context.Context, id schemaID, body []byte) ([]b
 	if r == nil && bytes.HasPrefix(body, []byte("{")) {
 		return body, nil
 	} else if r == nil {
-		return nil, refuse(ReasonSchema, "the record seems to be in Confluent's wire format, but schema_registry.url is not set")
+		return nil, Refuse(ReasonSchema, "the record seems to be in Confluent's wire format, but schema_registry.url is not set")
 	}
 	transcode, err := r.transcoder(ctx, id)
 	if err != nil {
@@ -84,7 +86,7 @@ func (r *Registry) transcode(ctx context.Context, id schemaID, body []byte) ([]b
 	}
 	text, err := transcode(body)
 	if err != nil {
-		return nil, refuse(ReasonMalformed, "the record does not fit %s: %.200s", id.resource(), err.Error())
+		return nil, Refuse(ReasonMalformed, "the record does not fit %s: %.200s", id.resource(), err.Error())
 	}
 	return text, nil
 }

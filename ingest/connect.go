@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	"github.com/valyala/fastjson"
+
+	"tidecast/ingest/literal"
 )
 
 // Decimals beyond these bounds are beyond a float64 too.
@@ -93,7 +95,7 @@ func resolveDecimal(node *fastjson.Value, scale int, arena *fastjson.Arena) erro
 	}
 	value, ok := decodeDecimal(node.GetStringBytes(), scale)
 	if !ok {
-		return refuse(ReasonValue, "%s is not a decimal in base64 with a usable scale", excerpt(node.GetStringBytes()))
+		return Refuse(ReasonValue, "%s is not a decimal in base64 with a usable scale", literal.Excerpt(node.GetStringBytes()))
 	}
 	*node = *arena.NewNumberFloat64(value)
 	return nil
@@ -133,7 +135,7 @@ func debeziumRow(change *fastjson.Value) (*fastjson.Value, error) {
 		return change.Get("after"), nil
 	case "":
 		if change.Type() != fastjson.TypeNull {
-			return nil, refuse(ReasonMalformed, `no field "op", so this is no Debezium change event; read flattened rows as format "connect"`)
+			return nil, Refuse(ReasonMalformed, `no field "op", so this is no Debezium change event; read flattened rows as format "connect"`)
 		}
 	}
 	return nil, nil

@@ -3,7 +3,6 @@ package ingest
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"tidecast/window"
@@ -11,7 +10,7 @@ import (
 
 // Decoder turns one stream's records into readings. It serves one goroutine.
 type Decoder struct {
-	out     *collector
+	out     *Collector
 	payload payloadDecoder
 }
 
@@ -31,15 +30,15 @@ func NewDecoder(m Mapping, zone *time.Location, registry *Registry) (*Decoder, e
 		return nil, fmt.Errorf("format: %q needs a schema registry", m.Format)
 	}
 	m = m.withPreset()
-	out, err := newCollector(m, zone)
+	out, err := NewCollector(m, zone)
 	if err != nil {
 		return nil, err
 	}
 	d := &Decoder{out: out}
 	switch m.Format {
-	case formatInflux:
+	case FormatInflux:
 		d.payload = &influxDecoder{mapping: m, out: out, seen: make([]bool, len(m.Value)+len(m.Covariates))}
-	case formatOTLP:
+	case FormatOTLP:
 		d.payload = &otlpDecoder{out: out}
 	default:
 		d.payload = newTreeDecoder(m, registry, out)
@@ -52,22 +51,12 @@ func NewDecoder(m Mapping, zone *time.Location, registry *Registry) (*Decoder, e
 // wraps [ErrRegistryUnavailable].
 func (d *Decoder) Decode(ctx context.Context, dst []window.Reading, record Record) ([]window.Reading, error) {
 	if len(record.Value) > MaxRecordBytes {
-		return dst, refuse(ReasonLimit, "the record has %d bytes, above the limit of %d", len(record.Value), MaxRecordBytes)
+		return dst, Refuse(ReasonLimit, "the record has %d bytes, above the limit of %d", len(record.Value), MaxRecordBytes)
 	}
 	// Under a schema named in a header, no bytes at all are a Protobuf message of zeros.
 	if len(record.Value) == 0 && (record.Value == nil || record.header(schemaHeader) == nil) {
 		return dst, nil
 	}
-	d.out.begin(dst, record.Time)
-	return d.out.finish(d.payload.decode(ctx, record))
-}
-
-// header gives the last value under a key, or nil.
-func (r *Record) header(key string) []byte {
-	for _, header := range slices.Backward(r.Headers) {
-		if header.Key == key {
-			return header.Value
-		}
-	}
-	return nil
+	d.out.Begin(dst, record.Time)
+	return d.out.Finish(d.payload.decode(ctx, record))
 }

@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"tidecast/ingest"
+	"tidecast/ingest/internal/testkit"
 	"tidecast/window"
 )
 
@@ -83,8 +84,8 @@ func TestRecords(t *testing.T) {
 		{"chunk pick beyond", "chunk={channels='d',rate=1,pick=[5]}", "", `{"d":[[1]]}`, `bad_value: no channel "5"…`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			record := ingest.Record{Key: []byte(c.key), Value: []byte(c.value), Time: stamp, Headers: []ingest.Header{{Key: "unit", Value: []byte("kW")}}}
-			expect(t, outcome(t, newDecoder(t, c.config, nil), record), c.want)
+			record := ingest.Record{Key: []byte(c.key), Value: []byte(c.value), Time: testkit.Stamp, Headers: []ingest.Header{{Key: "unit", Value: []byte("kW")}}}
+			testkit.Expect(t, outcome(t, newDecoder(t, c.config, nil), record), c.want)
 		})
 	}
 }
@@ -93,13 +94,13 @@ func TestAMisspeltValueSendsRecordsToTheDeadLetters(t *testing.T) {
 	decoder := newDecoder(t, "value='kW'", nil)
 	repeat := func(value string) (last string) {
 		for range 30 {
-			last = outcome(t, decoder, ingest.Record{Key: []byte("k"), Value: []byte(value), Time: stamp})
+			last = outcome(t, decoder, ingest.Record{Key: []byte("k"), Value: []byte(value), Time: testkit.Stamp})
 		}
 		return last
 	}
-	expect(t, repeat(`{"kw":1}`), `bad_value: no field "kW"…`)
-	expect(t, repeat(`{"kW":null}`), "")
-	expect(t, repeat(`{"type":"heartbeat"}`), "")
+	testkit.Expect(t, repeat(`{"kw":1}`), `bad_value: no field "kW"…`)
+	testkit.Expect(t, repeat(`{"kW":null}`), "")
+	testkit.Expect(t, repeat(`{"type":"heartbeat"}`), "")
 }
 
 func TestSettingsThatMatchNoRecordAreNamed(t *testing.T) {
@@ -115,8 +116,8 @@ func TestSettingsThatMatchNoRecordAreNamed(t *testing.T) {
 		{"format='influx'\nvalue=['x','y']\ncovariates=['t','u']", "p x=1,u=2", `value "y", covariates "t"`},
 	} {
 		decoder := newDecoder(t, c[0], nil)
-		outcome(t, decoder, ingest.Record{Key: []byte("k"), Value: []byte(c[1]), Time: stamp})
-		expect(t, decoder.Unmatched(), c[2])
+		outcome(t, decoder, ingest.Record{Key: []byte("k"), Value: []byte(c[1]), Time: testkit.Stamp})
+		testkit.Expect(t, decoder.Unmatched(), c[2])
 	}
 }
 
@@ -135,8 +136,8 @@ func TestBadMappingsNameTheirKey(t *testing.T) {
 		"chunk={channels='d',rate=-1}":           "chunk.rate: …",
 		"value='v'\nchunk={channels='d',rate=1}": "value: …",
 	} {
-		_, err := ingest.NewDecoder(parseSettings(t, config).Mapping, nil, nil)
-		expect(t, fmt.Sprint(err), want)
+		_, err := ingest.NewDecoder(testkit.ParseSettings(t, config).Mapping, nil, nil)
+		testkit.Expect(t, fmt.Sprint(err), want)
 	}
 }
 
@@ -157,7 +158,7 @@ func TestLimits(t *testing.T) {
 		{"chunk={channels='d',rate=1,pick=[0" + strings.Repeat(",0", 1024) + "]}", zeros(1024), "over_limit: …readings…"},
 		{"each='d'\nseries='$.s'", `{"s":"` + strings.Repeat("n", 4000) + `",` + zeros(40_000)[1:], "over_limit: …in all"},
 	} {
-		expect(t, outcome(t, newDecoder(t, c.config, nil), ingest.Record{Key: []byte("k"), Value: []byte(c.value), Time: stamp}), c.want)
+		testkit.Expect(t, outcome(t, newDecoder(t, c.config, nil), ingest.Record{Key: []byte("k"), Value: []byte(c.value), Time: testkit.Stamp}), c.want)
 	}
 }
 
@@ -166,7 +167,7 @@ func otlpPayload(t testing.TB, points int) []byte {
 	sum := &metrics.Sum{IsMonotonic: true, AggregationTemporality: metrics.AggregationTemporality_AGGREGATION_TEMPORALITY_CUMULATIVE}
 	for shard := range points {
 		sum.DataPoints = append(sum.DataPoints, &metrics.NumberDataPoint{
-			StartTimeUnixNano: uint64(stamp.Add(-time.Hour).UnixNano()), TimeUnixNano: uint64(stamp.UnixNano()) + 1,
+			StartTimeUnixNano: uint64(testkit.Stamp.Add(-time.Hour).UnixNano()), TimeUnixNano: uint64(testkit.Stamp.UnixNano()) + 1,
 			Value:      &metrics.NumberDataPoint_AsInt{AsInt: 5},
 			Attributes: []*common.KeyValue{{Key: "shard", Value: &common.AnyValue{Value: &common.AnyValue_IntValue{IntValue: int64(shard)}}}},
 		})
@@ -183,8 +184,8 @@ func otlpPayload(t testing.TB, points int) []byte {
 
 func TestOTLPInProtobufTellsWhenACounterStarted(t *testing.T) {
 	readings, err := newDecoder(t, "format='otlp'", nil).Decode(t.Context(), nil, ingest.Record{Value: otlpPayload(t, 1)})
-	expect(t, lines(readings), "sent{otel.scope.name=app,shard=0} 2026-05-04T08:00:00.000000001Z 5 counter")
-	if err != nil || !readings[0].CounterStart.Equal(stamp.Add(-time.Hour)) {
+	testkit.Expect(t, testkit.Lines(readings), "sent{otel.scope.name=app,shard=0} 2026-05-04T08:00:00.000000001Z 5 counter")
+	if err != nil || !readings[0].CounterStart.Equal(testkit.Stamp.Add(-time.Hour)) {
 		t.Errorf("got %+v, %v", readings, err)
 	}
 }
@@ -197,29 +198,22 @@ func TestPlainJSONAllocatesNothing(t *testing.T) {
 	}
 }
 
-func liveHeap() int {
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.ReadMemStats(&stats)
-	return int(stats.HeapAlloc)
-}
-
 func TestAFloodOfNamesTakesBoundedMemory(t *testing.T) {
-	decoder, before := newDecoder(t, "", nil), liveHeap()
+	decoder, before := newDecoder(t, "", nil), testkit.LiveHeap()
 	for id := range 50_000 { // 100 MB of names
 		key := strconv.AppendInt(make([]byte, 2000), int64(id), 10)
-		if _, err := decoder.Decode(t.Context(), nil, ingest.Record{Key: key, Value: []byte("1"), Time: stamp}); err != nil {
+		if _, err := decoder.Decode(t.Context(), nil, ingest.Record{Key: key, Value: []byte("1"), Time: testkit.Stamp}); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if grown := liveHeap() - before; grown > 24<<20 {
+	if grown := testkit.LiveHeap() - before; grown > 24<<20 {
 		t.Errorf("the decoder holds %d MB", grown>>20)
 	}
 	runtime.KeepAlive(decoder)
 }
 
 func TestEncodedReadingsDecodeExactly(t *testing.T) {
-	mapping := parseSettings(t, "covariates=['a.b','c']\nahead={c=['c1','rest']}").Mapping
+	mapping := testkit.ParseSettings(t, "covariates=['a.b','c']\nahead={c=['c1','rest']}").Mapping
 	encoder, decoder := ingest.NewEncoder(mapping), newDecoder(t, "covariates=['a.b','c']\nahead={c=['c1','rest']}", nil)
 	finite := rapid.Float64Range(-math.MaxFloat64, math.MaxFloat64)
 	rapid.Check(t, func(r *rapid.T) {
@@ -230,36 +224,8 @@ func TestEncodedReadingsDecodeExactly(t *testing.T) {
 				{Value: math.NaN()}, {Value: finite.Draw(r, "now"), Ahead: rapid.SliceOfN(finite, 1, 4).Draw(r, "ahead")},
 			},
 		}
-		if got := outcome(t, decoder, ingest.Record{Value: encoder.Append(nil, &want)}); got != lines([]window.Reading{want}) {
+		if got := outcome(t, decoder, ingest.Record{Value: encoder.Append(nil, &want)}); got != testkit.Lines([]window.Reading{want}) {
 			r.Fatalf("got %s, want %+v", got, want)
 		}
 	})
-}
-
-func TestProposals(t *testing.T) {
-	for _, c := range []struct {
-		values []string
-		want   string
-	}{
-		{[]string{`{"meter":"a","ts":1777881600000,"kw":1.5,"seq":1}`, `{"meter":"b","ts":1777881600001,"kw":"2","seq":2}`}, "series='meter'\ntime='ts'\nvalue='kw'"},
-		{[]string{`{"rows":[{"at":"2026-05-04 08:00","m":{"v":1}},{"at":"2026-05-04 08:01","m":{"v":1}}]}`}, "each='rows'\ntime='at'\nvalue='m.v'"},
-		{[]string{`{"op":"c","after":{"id":1,"tank":"t","level":2}}`}, "format='debezium'\nseries='tank'\ntime='$timestamp'\nvalue='level'"},
-		{[]string{`{"name":"n","fields":{"a":1},"timestamp":1}`}, "format='telegraf'"},
-		{[]string{`{"name":"n","labels":{"__name__":"n"},"timestamp":1,"value":"1"}`}, "format='prometheus'"},
-		{[]string{"pump bar=2"}, "format='influx'"},
-		{[]string{string(otlpPayload(t, 1))}, "format='otlp'"},
-		{[]string{"hello"}, ""},
-		{[]string{`{"only":"text"}`}, ""},
-	} {
-		var records []ingest.Record
-		for _, value := range c.values {
-			records = append(records, ingest.Record{Value: []byte(value), Time: stamp})
-		}
-		got, ok := ingest.Propose(records, ingest.Mapping{})
-		if ok != (c.want != "") {
-			t.Errorf("%q: a proposal is %v", c.values, ok)
-		} else if ok {
-			expect(t, fmt.Sprintf("%+v", got), fmt.Sprintf("%+v", parseSettings(t, c.want).Mapping))
-		}
-	}
 }

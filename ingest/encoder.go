@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"tidecast/ingest/literal"
 	"tidecast/window"
 )
 
@@ -67,7 +68,7 @@ func (e *Encoder) Append(dst []byte, r *window.Reading) []byte {
 }
 
 func appendNumber(dst []byte, value float64) []byte {
-	if math.IsNaN(finiteOrNaN(value)) {
+	if math.IsNaN(literal.FiniteOrNaN(value)) {
 		return append(dst, "null"...)
 	}
 	return strconv.AppendFloat(dst, value, 'g', -1, 64)
@@ -92,7 +93,7 @@ func (m Mapping) ReadsPlain() bool {
 	if err != nil {
 		return false
 	}
-	probe := window.Reading{Series: "probe", Time: Untimed, Value: 1}
+	probe := window.Reading{Series: "probe", Time: time.Unix(1e9, 0), Value: 1}
 	got, _ := decoder.Decode(context.Background(), nil, Record{Key: []byte(probe.Series), Value: NewEncoder(m).Append(nil, &probe)})
 	return len(got) == 1 && got[0].Series == probe.Series && got[0].Time.Equal(probe.Time)
 }

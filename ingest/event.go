@@ -7,12 +7,14 @@ import (
 	"strconv"
 
 	"github.com/valyala/fastjson"
+
+	"tidecast/ingest/literal"
 )
 
 // eventReader applies a mapping's paths to one event of a JSON tree.
 type eventReader struct {
 	mapping Mapping
-	out     *collector
+	out     *Collector
 	scope   scope
 	// structDecimals is set where an object with a scale and a value is one decimal number.
 	structDecimals bool
@@ -31,7 +33,7 @@ type eventReader struct {
 	// The event at hand. Its name, time and covariates are read on its first value, because events
 	// without values, such as heartbeats, often lack them.
 	opened  bool
-	at      instant
+	at      literal.Instant
 	value   *valuePath
 	skipped []*fastjson.Value
 	field   []byte
@@ -59,7 +61,7 @@ type covariatePaths struct {
 	ahead []*path
 }
 
-func newEventReader(m Mapping, out *collector) *eventReader {
+func newEventReader(m Mapping, out *Collector) *eventReader {
 	r := &eventReader{
 		mapping: m, out: out,
 		series: parsePaths(m.Series), labels: parsePaths(m.Labels), time: parsePath(cmp.Or(m.Time, "time")),
@@ -77,10 +79,10 @@ func newEventReader(m Mapping, out *collector) *eventReader {
 		r.covariates = append(r.covariates, paths)
 		r.described = append(append(r.described, paths.now), paths.ahead...)
 	}
-	for _, text := range m.orElse(Mapping{Value: List{"value"}}).Value {
+	for _, text := range m.OrElse(Mapping{Value: List{"value"}}).Value {
 		r.values = append(r.values, parseValuePath(text, m))
 	}
-	if m.Chunk.given() {
+	if m.Chunk.Given() {
 		r.chunk = newChunkReader(m.Chunk, r)
 	}
 	return r
@@ -88,14 +90,14 @@ func newEventReader(m Mapping, out *collector) *eventReader {
 
 func parseValuePath(text string, m Mapping) valuePath {
 	v := valuePath{head: parsePath(text)}
-	if first := slices.Index(v.head.steps, wildcard); first >= 0 {
+	if first := slices.Index(v.head.steps, Wildcard); first >= 0 {
 		v.head.steps, v.tail = v.head.steps[:first], v.head.steps[first:]
 	}
 	var name []byte
 	for _, step := range v.head.steps {
 		name = appendStep(name, []byte(step))
 	}
-	if m.Format == formatTelegraf && len(v.head.steps) == 2 && v.head.steps[0] == "fields" {
+	if m.Format == FormatTelegraf && len(v.head.steps) == 2 && v.head.steps[0] == "fields" {
 		v.name = v.head.steps[1] // as under fields.*
 	} else if len(m.Value) > 1 || v.tail == nil && len(m.Series) == 0 && text != "value" {
 		v.name = string(name)
@@ -129,7 +131,7 @@ func (r *eventReader) read() error {
 		if node == nil && r.mapping.Value == nil {
 			// A bare number is a value too, as MQTT bridges send them.
 			if node = r.scope.event; node.Type() != fastjson.TypeNumber {
-				return refuse(ReasonValue, `no field "value"; name the fields to forecast with the setting "value"`)
+				return Refuse(ReasonValue, `no field "value"; name the fields to forecast with the setting "value"`)
 			}
 		}
 		r.value, r.field = v, append(r.field[:0], v.name...)
@@ -146,7 +148,7 @@ func (r *eventReader) walk(node *fastjson.Value, steps []string, named *path) er
 	if node == nil {
 		return nil
 	}
-	if len(steps) > 0 && steps[0] != wildcard {
+	if len(steps) > 0 && steps[0] != Wildcard {
 		r.field = appendStep(r.field, []byte(steps[0]))
 		return r.walk(node.Get(steps[0]), steps[1:], nil)
 	}
@@ -156,7 +158,7 @@ func (r *eventReader) walk(node *fastjson.Value, steps []string, named *path) er
 	r.value.seen = true
 	value, ok := r.number(node)
 	switch kind := node.Type(); {
-	case ok && (named != nil || kind != fastjson.TypeString || r.mapping.Format != formatTelegraf):
+	case ok && (named != nil || kind != fastjson.TypeString || r.mapping.Format != FormatTelegraf):
 		return r.take(value)
 	case kind == fastjson.TypeObject || kind == fastjson.TypeArray:
 		return r.walkChildren(node, nil)
@@ -209,21 +211,21 @@ func (r *eventReader) number(node *fastjson.Value) (value float64, ok bool) {
 	default:
 		// The parser's own conversion is not correctly rounded, and values must come out as they came in.
 		text, _ := r.scope.scalar(node)
-		return parsePlainNumber(text)
+		return literal.PlainNumber(text)
 	}
 }
 
 func (r *eventReader) notANumber(field string, node *fastjson.Value) error {
 	text, isScalar := r.scope.scalar(node)
 	hint := ""
-	if _, isBoolean := parseBoolean(text); isBoolean && node.Type() != fastjson.TypeString {
+	if _, isBoolean := literal.Boolean(text); isBoolean && node.Type() != fastjson.TypeString {
 		hint = "; set booleans to read it as 1 or 0"
 	} else if !isScalar {
 		text = node.MarshalTo(nil)
 	} else if r.structDecimals {
 		hint = "; if it is a decimal in base64, set decimal_scale"
 	}
-	return refuse(ReasonValue, "field %q holds %s, which is not a number%s", field, excerpt(text), hint)
+	return Refuse(ReasonValue, "field %q holds %s, which is not a number%s", field, literal.Excerpt(text), hint)
 }
 
 func (r *eventReader) take(value float64) (err error) {
@@ -238,11 +240,11 @@ func (r *eventReader) take(value float64) (err error) {
 			return err
 		}
 	}
-	if len(r.field) == 0 && len(r.out.name.stem) == 0 && len(r.mapping.Value) > 0 {
+	if len(r.field) == 0 && len(r.out.Name.stem) == 0 && len(r.mapping.Value) > 0 {
 		r.field = append(r.field, r.mapping.Value[0]...)
 	}
-	if len(r.field) == 0 && len(r.out.name.stem) == 0 && len(r.out.name.labels) == 0 {
-		return refuse(ReasonSeries, `no field "series" and no record key; name the fields that tell series apart with the setting "series"`)
+	if len(r.field) == 0 && len(r.out.Name.stem) == 0 && len(r.out.Name.labels) == 0 {
+		return Refuse(ReasonSeries, `no field "series" and no record key; name the fields that tell series apart with the setting "series"`)
 	}
 	return r.out.addField(r.field, r.at, value)
 }
@@ -250,7 +252,7 @@ func (r *eventReader) take(value float64) (err error) {
 // open reads what the event's values share, but for the time.
 func (r *eventReader) open() error {
 	r.opened = true
-	r.out.name.reset()
+	r.out.Name.Reset()
 	if err := r.readSeries(); err != nil {
 		return err
 	}
@@ -266,11 +268,11 @@ func (r *eventReader) readSeries() error {
 		text, ok := r.scope.text(p)
 		switch {
 		case ok && len(text) > 0:
-			r.out.name.addPart(text)
+			r.out.Name.AddPart(text)
 		case r.mapping.Series != nil:
-			return refuse(ReasonSeries, "no field %q to name the series", p.text)
-		case len(r.labels) == 0 && r.mapping.Format != formatDebezium: // whose key is the row's id
-			r.out.name.addPart(r.scope.record.Key)
+			return Refuse(ReasonSeries, "no field %q to name the series", p.text)
+		case len(r.labels) == 0 && r.mapping.Format != FormatDebezium: // whose key is the row's id
+			r.out.Name.AddPart(r.scope.record.Key)
 		}
 	}
 	return nil
@@ -278,34 +280,35 @@ func (r *eventReader) readSeries() error {
 
 func (r *eventReader) readLabels(p *path) {
 	if text, ok := r.scope.text(p); ok && len(p.steps) > 0 {
-		r.out.name.addLabel([]byte(p.steps[len(p.steps)-1]), text)
+		r.out.Name.AddLabel([]byte(p.steps[len(p.steps)-1]), text)
 	} else if ok {
-		r.out.name.addLabel([]byte(p.text), text)
+		r.out.Name.AddLabel([]byte(p.text), text)
 	}
 	r.scope.node(p).GetObject().Visit(func(key []byte, node *fastjson.Value) {
 		if text, ok := r.scope.scalar(node); ok && string(key) != "__name__" {
-			r.out.name.addLabel(key, text)
+			r.out.Name.AddLabel(key, text)
 		}
 	})
 }
 
-func (r *eventReader) readTime() (instant, error) {
+func (r *eventReader) readTime() (literal.Instant, error) {
 	if text, ok := r.scope.text(r.time); ok {
-		return r.out.times.parse(text)
+		return r.out.ReadTime(text)
 	}
 	if node := r.scope.node(r.time); node != nil && node.Type() != fastjson.TypeNull {
-		return instant{}, refuse(ReasonTime, "field %q holds an %s, not a time", r.time.text, node.Type())
+		return literal.Instant{}, Refuse(ReasonTime, "field %q holds an %s, not a time", r.time.text, node.Type())
 	}
 	if r.mapping.Time != "" && r.time.origin != fromTimestamp {
-		return instant{}, refuse(ReasonTime, "no field %q with the time", r.time.text)
+		return literal.Instant{}, Refuse(ReasonTime, "no field %q with the time", r.time.text)
 	}
 	return r.out.recordTime()
 }
 
 // readCovariates takes what is unreadable as absent: a bad covariate is no reason to lose a reading.
 func (r *eventReader) readCovariates() {
-	for i := range r.out.newCovariates(len(r.covariates)) {
-		paths, covariate := r.covariates[i], &r.out.covariates[i]
+	covariates := r.out.NewCovariates(len(r.covariates))
+	for i, paths := range r.covariates {
+		covariate := &covariates[i]
 		covariate.Value = r.covariate(r.scope.node(paths.now))
 		r.ahead = r.ahead[:0]
 		for _, p := range paths.ahead {
@@ -318,7 +321,7 @@ func (r *eventReader) readCovariates() {
 				r.ahead = append(r.ahead, r.covariate(value))
 			}
 		}
-		covariate.Ahead = r.out.keepAhead(r.ahead)
+		covariate.Ahead = r.out.KeepAhead(r.ahead)
 	}
 }
 
@@ -327,7 +330,7 @@ func (r *eventReader) covariate(node *fastjson.Value) float64 {
 		return value
 	}
 	text, _ := r.scope.scalar(node)
-	if value, ok := parseBoolean(text); ok {
+	if value, ok := literal.Boolean(text); ok {
 		return value
 	}
 	return math.NaN()

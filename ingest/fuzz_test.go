@@ -1,27 +1,14 @@
 package ingest_test
 
 import (
-	"bytes"
 	"errors"
-	"math"
 	"testing"
 	"time"
-	"unicode/utf8"
 
 	"tidecast/ingest"
-	"tidecast/window"
+	"tidecast/ingest/infer"
+	"tidecast/ingest/internal/testkit"
 )
-
-// checkSound fails on a reading that the engine or the output could not take.
-func checkSound(t *testing.T, readings []window.Reading) {
-	t.Helper()
-	for _, r := range readings {
-		_, err := r.Time.MarshalText()
-		if err != nil || r.Series == "" || !utf8.ValidString(r.Series) || math.IsNaN(r.Value) || math.IsInf(r.Value, 0) {
-			t.Fatalf("unsound reading %+v", r)
-		}
-	}
-}
 
 func FuzzDecode(f *testing.F) {
 	registry := startRegistry(f).open(f)
@@ -35,13 +22,13 @@ func FuzzDecode(f *testing.F) {
 		decoders = append(decoders, newDecoder(f, e.config, nil))
 	}
 	f.Fuzz(func(t *testing.T, which uint8, value []byte) {
-		record := ingest.Record{Key: []byte("a/b"), Value: value, Time: stamp}
+		record := ingest.Record{Key: []byte("a/b"), Value: value, Time: testkit.Stamp}
 		readings, err := decoders[int(which)%len(decoders)].Decode(t.Context(), nil, record)
 		if _, refused := errors.AsType[*ingest.RecordError](err); err != nil && (!refused || len(readings) > 0) {
 			t.Fatalf("%d readings and %v", len(readings), err)
 		}
-		checkSound(t, readings)
-		ingest.Propose([]ingest.Record{record}, ingest.Mapping{})
+		testkit.CheckSound(t, readings)
+		infer.Propose([]ingest.Record{record}, ingest.Mapping{})
 	})
 }
 
@@ -52,38 +39,13 @@ func FuzzTime(f *testing.F) {
 	decoder := newDecoder(f, "timezone='Europe/Paris'\ntime_format='day-first'\ntime='$key'\nseries='s'", nil)
 	f.Fuzz(func(t *testing.T, text string) {
 		readings, err := decoder.Decode(t.Context(), nil, ingest.Record{Key: []byte(text), Value: []byte(`{"s":"s","value":1}`)})
-		checkSound(t, readings)
+		testkit.CheckSound(t, readings)
 		// The standard library reads the same RFC 3339, and a few offsets that are none.
 		want, wantErr := time.Parse(time.RFC3339, text)
 		if _, offset := want.Zone(); wantErr == nil && want.Year() > 1 && want.Year() < 9999 && want.Format(time.RFC3339Nano) == text && max(offset, -offset) < 24*3600 {
 			if err != nil || !readings[0].Time.Equal(want) {
 				t.Fatalf("got %v, %v; want %v", readings, err, want)
 			}
-		}
-	})
-}
-
-func FuzzFile(f *testing.F) {
-	for _, seed := range []string{
-		"series,time,value\nm,2026-03-10T12:00:00Z,1.5\n\"a\"\"\nb\",2026-03-09,NaN\n",
-		"Title\r\n\r\nDate;Time;a;b\r\n13/02/2026;18.00.00;1.200,5;(3)\r\n",
-		"year,month,site_id,v\n2026,1,7,$1\n", "1 2\n3 4\n", "date\tv\n46091\t1\n",
-		`{"ts":1773144000,"m":{"a":1},"s":"x"}`, `[{"rows":[{"at":"2026-03-10","v":1}]}]`,
-	} {
-		f.Add([]byte(seed))
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		readings, err := readAll(bytes.NewReader(data), ingest.FileOptions{Step: time.Second})
-		if (err == nil) != (len(readings) > 0) {
-			t.Fatalf("%d readings and %v", len(readings), err)
-		}
-		checkSound(t, readings)
-		last := map[string]time.Time{}
-		for _, r := range readings {
-			if r.Time.Before(last[r.Series]) {
-				t.Fatalf("%+v is out of order", r)
-			}
-			last[r.Series] = r.Time
 		}
 	})
 }

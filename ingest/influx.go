@@ -6,12 +6,14 @@ import (
 	"slices"
 
 	"github.com/influxdata/line-protocol/v2/lineprotocol"
+
+	"tidecast/ingest/literal"
 )
 
 // influxDecoder reads Influx line protocol: measurement,tag=… field=… time.
 type influxDecoder struct {
 	mapping Mapping
-	out     *collector
+	out     *Collector
 	// A line's fields wait here for its time, which comes last.
 	fields []influxField
 	keys   []byte
@@ -29,7 +31,7 @@ func (d *influxDecoder) decode(_ context.Context, record Record) error {
 	for lines.Next() {
 		stamp, err := d.readLine(lines)
 		if err != nil {
-			return refuse(ReasonMalformed, "not Influx line protocol: %.200s", err.Error())
+			return Refuse(ReasonMalformed, "not Influx line protocol: %.200s", err.Error())
 		}
 		if err := d.addFields(stamp); err != nil {
 			return err
@@ -43,8 +45,8 @@ func (d *influxDecoder) readLine(lines *lineprotocol.Decoder) (stamp []byte, err
 	if err != nil {
 		return nil, err
 	}
-	d.out.name.reset()
-	d.out.name.addPart(measurement)
+	d.out.Name.Reset()
+	d.out.Name.AddPart(measurement)
 	for {
 		key, value, err := lines.NextTag()
 		if err != nil {
@@ -53,7 +55,7 @@ func (d *influxDecoder) readLine(lines *lineprotocol.Decoder) (stamp []byte, err
 		if key == nil {
 			break
 		}
-		d.out.name.addLabel(key, value)
+		d.out.Name.AddLabel(key, value)
 	}
 	if err := d.readFields(lines); err != nil {
 		return nil, err
@@ -63,7 +65,7 @@ func (d *influxDecoder) readLine(lines *lineprotocol.Decoder) (stamp []byte, err
 
 func (d *influxDecoder) readFields(lines *lineprotocol.Decoder) error {
 	d.fields, d.keys = d.fields[:0], d.keys[:0]
-	covariates := d.out.newCovariates(len(d.mapping.Covariates))
+	covariates := d.out.NewCovariates(len(d.mapping.Covariates))
 	for {
 		key, value, err := lines.NextField()
 		if err != nil || key == nil {
@@ -105,11 +107,11 @@ func influxNumber(value lineprotocol.Value) float64 {
 }
 
 func (d *influxDecoder) addFields(stamp []byte) (err error) {
-	var at instant
+	var at literal.Instant
 	if stamp == nil {
 		at, err = d.out.recordTime()
 	} else {
-		at, err = d.out.times.parse(stamp)
+		at, err = d.out.ReadTime(stamp)
 	}
 	for _, field := range d.fields {
 		if err == nil {

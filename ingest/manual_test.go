@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"tidecast/ingest"
+	"tidecast/ingest/internal/testkit"
 )
 
 // example is a configuration in the manual, with a record and the readings that it must give.
@@ -26,7 +27,7 @@ func manualExamples(t testing.TB) (examples []example) {
 	for _, section := range regexp.MustCompile("\n##+ ").Split(string(manual), -1) {
 		heading, _, _ := strings.Cut(section, "\n")
 		for _, match := range blocks.FindAllStringSubmatch(section, -1) {
-			record := ingest.Record{Key: []byte(match[2]), Value: []byte(match[3]), Time: stamp}
+			record := ingest.Record{Key: []byte(match[2]), Value: []byte(match[3]), Time: testkit.Stamp}
 			examples = append(examples, example{name: heading, config: match[1], record: record, readings: match[4]})
 		}
 	}
@@ -41,7 +42,7 @@ func TestTheManualsExamples(t *testing.T) {
 		t.Run(e.name, func(t *testing.T) {
 			decoder := newDecoder(t, e.config, nil)
 			for range 2 { // The second time, buffers are being used again.
-				expect(t, outcome(t, decoder, e.record), e.readings)
+				testkit.Expect(t, outcome(t, decoder, e.record), e.readings)
 			}
 		})
 	}

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"tidecast/ingest/literal"
 )
 
 // Mapping says where a stream's payloads keep their readings. The zero value reads
@@ -65,49 +67,49 @@ func (l *List) UnmarshalTOML(data any) error {
 
 // The formats. All but influx and otlp become a JSON tree, to which the mapping's paths apply.
 const (
-	formatJSON       = "json"
-	formatTelegraf   = "telegraf"
-	formatPrometheus = "prometheus"
-	formatConnect    = "connect"
-	formatDebezium   = "debezium"
-	formatInflux     = "influx"
-	formatOTLP       = "otlp"
-	formatAvro       = "avro"
-	formatProtobuf   = "protobuf"
-	formatJSONSchema = "json-schema"
+	FormatJSON       = "json"
+	FormatTelegraf   = "telegraf"
+	FormatPrometheus = "prometheus"
+	FormatConnect    = "connect"
+	FormatDebezium   = "debezium"
+	FormatInflux     = "influx"
+	FormatOTLP       = "otlp"
+	FormatAvro       = "avro"
+	FormatProtobuf   = "protobuf"
+	FormatJSONSchema = "json-schema"
 )
 
 var formats = []string{
-	formatJSON, formatTelegraf, formatPrometheus, formatConnect, formatDebezium,
-	formatInflux, formatOTLP, formatAvro, formatProtobuf, formatJSONSchema,
+	FormatJSON, FormatTelegraf, FormatPrometheus, FormatConnect, FormatDebezium,
+	FormatInflux, FormatOTLP, FormatAvro, FormatProtobuf, FormatJSONSchema,
 }
 
 // Unkeyed reports whether the format's producers, as they come, spread one series over all
 // partitions, so that its readings must be repartitioned by series.
 func (m Mapping) Unkeyed() bool {
-	return m.Format == formatPrometheus || m.Format == formatOTLP || m.Format == formatDebezium
+	return m.Format == FormatPrometheus || m.Format == FormatOTLP || m.Format == FormatDebezium
 }
 
 // NeedsRegistry reports whether the format cannot be read without a schema registry.
-func (m Mapping) NeedsRegistry() bool { return m.Format == formatAvro || m.Format == formatProtobuf }
+func (m Mapping) NeedsRegistry() bool { return m.Format == FormatAvro || m.Format == FormatProtobuf }
 
 // withPreset fills in what the format implies and the user left open.
 func (m Mapping) withPreset() Mapping {
 	var preset Mapping
 	switch m.Format {
-	case formatTelegraf:
+	case FormatTelegraf:
 		preset = Mapping{Series: List{"name"}, Labels: List{"tags"}, Time: "timestamp", Value: List{"fields.*"}}
-	case formatPrometheus:
+	case FormatPrometheus:
 		preset = Mapping{
 			Series: List{"name"}, Labels: List{"labels"}, Time: "timestamp", Value: List{"value"},
 			Counters: List{"*_total", "*_count", "*_sum", "*_bucket"},
 		}
 	}
-	return m.orElse(preset)
+	return m.OrElse(preset)
 }
 
-// orElse takes from other the fields that m does not name.
-func (m Mapping) orElse(other Mapping) Mapping {
+// OrElse takes from other the fields that m does not name.
+func (m Mapping) OrElse(other Mapping) Mapping {
 	for _, setting := range [...]struct{ own, other *List }{
 		{&m.Series, &other.Series}, {&m.Labels, &other.Labels}, {&m.Value, &other.Value}, {&m.Counters, &other.Counters},
 	} {
@@ -126,13 +128,13 @@ func (m Mapping) Validate() error {
 	if m.Format != "" && !slices.Contains(formats, m.Format) {
 		return fmt.Errorf("format: %q is none of %s", m.Format, strings.Join(formats, ", "))
 	}
-	if _, err := newTimeParser(m.TimeFormat, nil); err != nil {
-		return err
+	if err := literal.CheckTimeFormat(m.TimeFormat); err != nil {
+		return fmt.Errorf("time_format: %w", err)
 	}
 	if key := m.foreignKey(); key != "" {
 		return fmt.Errorf("%s: has no meaning for format %q; choose series with include and exclude", key, m.Format)
 	}
-	if m.Format == formatDebezium && m.Time == "" {
+	if m.Format == FormatDebezium && m.Time == "" {
 		return errors.New(`time: name the row's own time column, or "$timestamp" for the time of the change`)
 	}
 	for _, covariate := range slices.Sorted(maps.Keys(m.Ahead)) {
@@ -148,7 +150,7 @@ func (m Mapping) Validate() error {
 	if m.Value != nil && len(m.Value) == 0 {
 		return errors.New("value: the list is empty")
 	}
-	if m.Chunk.given() {
+	if m.Chunk.Given() {
 		return m.Chunk.validate(m)
 	}
 	return nil
@@ -156,16 +158,16 @@ func (m Mapping) Validate() error {
 
 // foreignKey finds a setting that a format with a fixed structure would have to ignore.
 func (m Mapping) foreignKey() string {
-	if m.Format != formatInflux && m.Format != formatOTLP {
+	if m.Format != FormatInflux && m.Format != FormatOTLP {
 		return ""
 	}
-	otlp := m.Format == formatOTLP
+	otlp := m.Format == FormatOTLP
 	for _, setting := range [...]struct {
 		key string
 		set bool
 	}{
 		{"each", m.Each != ""}, {"where", m.Where != nil}, {"series", m.Series != nil}, {"labels", m.Labels != nil},
-		{"time", m.Time != ""}, {"decimal_scale", m.DecimalScale != nil}, {"chunk", m.Chunk.given()}, {"ahead", m.Ahead != nil},
+		{"time", m.Time != ""}, {"decimal_scale", m.DecimalScale != nil}, {"chunk", m.Chunk.Given()}, {"ahead", m.Ahead != nil},
 		{"value", otlp && m.Value != nil}, {"covariates", otlp && m.Covariates != nil}, {"time_format", otlp && m.TimeFormat != ""},
 	} {
 		if setting.set {

@@ -6,7 +6,7 @@ import (
 )
 
 func TestOneOffNamesDoNotPileUp(t *testing.T) {
-	table := seriesTable{known: map[string]knownSeries{}}
+	table := seriesTable{known: map[string]Series{}}
 	for i := range 1_000_000 {
 		name := fmt.Appendf(nil, "steady-%d", i%53)
 		if i%11 == 0 {

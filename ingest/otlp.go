@@ -11,12 +11,14 @@ import (
 	metrics "go.opentelemetry.io/proto/slim/otlp/metrics/v1"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
+
+	"tidecast/ingest/literal"
 )
 
 // otlpDecoder reads OpenTelemetry metrics, in Protobuf or JSON. A series is a metric's name with
 // the attributes of its resource and its point, and the name of its scope.
 type otlpDecoder struct {
-	out     *collector
+	out     *Collector
 	scratch []byte
 	err     error // the first in this record
 
@@ -46,10 +48,10 @@ func unmarshalOTLP(payload []byte) (*metrics.MetricsData, error) {
 func (d *otlpDecoder) decode(_ context.Context, record Record) error {
 	data, err := unmarshalOTLP(record.Value)
 	if err != nil {
-		return refuse(ReasonMalformed, "not OTLP metrics: %.200s", err.Error())
+		return Refuse(ReasonMalformed, "not OTLP metrics: %.200s", err.Error())
 	}
 	if len(data.GetResourceMetrics()) == 0 && string(record.Value) != "{}" && !bytes.Contains(record.Value, []byte("resourceMetrics")) {
-		return refuse(ReasonMalformed, "not OTLP metrics: no resourceMetrics")
+		return Refuse(ReasonMalformed, "not OTLP metrics: no resourceMetrics")
 	}
 	d.err = nil
 	for _, resource := range data.GetResourceMetrics() {
@@ -104,11 +106,11 @@ func (d *otlpDecoder) addTotals(point otlpPoint, count uint64, sum *float64, cou
 
 func (d *otlpDecoder) add(point otlpPoint, suffix string, value float64, counter bool) {
 	const noValue = uint32(metrics.DataPointFlags_DATA_POINT_FLAGS_NO_RECORDED_VALUE_MASK)
-	if value = finiteOrNaN(value); d.err != nil || math.IsNaN(value) || point.GetFlags()&noValue != 0 {
+	if value = literal.FiniteOrNaN(value); d.err != nil || math.IsNaN(value) || point.GetFlags()&noValue != 0 {
 		return
 	}
-	at := instant{first: fromUnixNano(point.GetTimeUnixNano())}
-	if at.first.IsZero() {
+	at := literal.Instant{First: fromUnixNano(point.GetTimeUnixNano())}
+	if at.First.IsZero() {
 		if at, d.err = d.out.recordTime(); d.err != nil {
 			return
 		}
@@ -130,17 +132,17 @@ func fromUnixNano(nanos uint64) time.Time {
 }
 
 func (d *otlpDecoder) spellName(point otlpPoint, suffix string) {
-	name := &d.out.name
-	name.reset()
+	name := &d.out.Name
+	name.Reset()
 	d.scratch = append(append(d.scratch[:0], d.metric...), suffix...)
-	name.addPart(d.scratch)
+	name.AddPart(d.scratch)
 	if d.scope != "" {
-		name.addLabel([]byte("otel.scope.name"), []byte(d.scope))
+		name.AddLabel([]byte("otel.scope.name"), []byte(d.scope))
 	}
 	for _, attributes := range [...][]*common.KeyValue{d.resource, point.GetAttributes()} {
 		for _, attribute := range attributes {
 			d.scratch = appendAttribute(d.scratch[:0], attribute.GetValue())
-			name.addLabel([]byte(attribute.GetKey()), d.scratch)
+			name.AddLabel([]byte(attribute.GetKey()), d.scratch)
 		}
 	}
 }

@@ -32,7 +32,8 @@ type path struct {
 	foundIn uint64
 }
 
-const wildcard = "*"
+// Wildcard is the step of a path that stands for every field or element.
+const Wildcard = "*"
 
 func parsePath(text string) *path {
 	if name, ok := strings.CutPrefix(text, "$header."); ok {

@@ -3,7 +3,7 @@ package ingest
 import (
 	"errors"
 	"fmt"
-	"strconv"
+	"slices"
 	"time"
 
 	"github.com/valyala/fastjson"
@@ -29,6 +29,16 @@ type Record struct {
 type Header struct {
 	Key   string
 	Value []byte
+}
+
+// header gives the last value under a key, or nil.
+func (r *Record) header(key string) []byte {
+	for _, header := range slices.Backward(r.Headers) {
+		if header.Key == key {
+			return header.Value
+		}
+	}
+	return nil
 }
 
 // Reason says in one word why a record cannot be read. It suits a metric's label.
@@ -58,20 +68,12 @@ type RecordError struct {
 func (e *RecordError) Error() string { return e.Err.Error() }
 func (e *RecordError) Unwrap() error { return e.Err }
 
-func refuse(reason Reason, format string, args ...any) error {
+// Refuse makes a [*RecordError].
+func Refuse(reason Reason, format string, args ...any) error {
 	return &RecordError{Reason: reason, Err: fmt.Errorf(format, args...)}
 }
 
-var errTooManyReadings = refuse(ReasonLimit, "more than %d readings in one record", MaxReadings)
-
-// excerpt quotes the start of a user's text for a message, so that it is short and stays text.
-func excerpt(text []byte) string {
-	const limit = 60
-	if len(text) > limit {
-		return strconv.Quote(string(text[:limit])) + "…"
-	}
-	return strconv.Quote(string(text))
-}
+var errTooManyReadings = Refuse(ReasonLimit, "more than %d readings in one record", MaxReadings)
 
 // ErrRegistryUnavailable is wrapped by the error for a record whose schema cannot be fetched now.
 // Nothing is wrong with the record: wait, and decode it again.

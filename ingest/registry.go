@@ -72,7 +72,7 @@ func (r *Registry) transcoder(ctx context.Context, id schemaID) (transcoder, err
 		return nil, err
 	}
 	if err != nil {
-		err = refuse(ReasonSchema, "%s: %.300s", id.resource(), err.Error())
+		err = Refuse(ReasonSchema, "%s: %.300s", id.resource(), err.Error())
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()

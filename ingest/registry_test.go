@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"tidecast/ingest"
+	"tidecast/ingest/internal/testkit"
 )
 
 const tankMapping = "series='tank'\ntime='seen'\nvalue='level'\ntimezone='Europe/Berlin'\n"
@@ -144,7 +145,7 @@ func TestConfluentWireFormat(t *testing.T) {
 			if c.header != "" {
 				record.Headers = []ingest.Header{{Key: "__value_schema_id", Value: unhex(c.header)}}
 			}
-			expect(t, outcome(t, newDecoder(t, tankMapping+fmt.Sprintf("format=%q", c.format), registry), record), c.want)
+			testkit.Expect(t, outcome(t, newDecoder(t, tankMapping+fmt.Sprintf("format=%q", c.format), registry), record), c.want)
 		})
 	}
 }
@@ -166,7 +167,7 @@ func TestARegistryOutageIsNoFaultOfTheRecord(t *testing.T) {
 	fake.status.Store(0)
 	fake.requests.Store(0)
 	for range 3 {
-		expect(t, outcome(t, decoder, record), "t9"+now+"2.5")
+		testkit.Expect(t, outcome(t, decoder, record), "t9"+now+"2.5")
 	}
 	if requests := fake.requests.Load(); requests != 1 {
 		t.Errorf("one schema took %d requests", requests)
@@ -179,5 +180,5 @@ func TestARegistryOutageIsNoFaultOfTheRecord(t *testing.T) {
 	fake.stop()
 	fake.options.URL = strings.Replace(fake.options.URL, "//", "//ann:secret@", 1)
 	unavailable(newDecoder(t, tankMapping, fake.open(t)))
-	expect(t, outcome(t, decoder, record), "t9"+now+"2.5")
+	testkit.Expect(t, outcome(t, decoder, record), "t9"+now+"2.5")
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"tidecast/ingest"
+	"tidecast/ingest/internal/testkit"
 )
 
 // BenchmarkRecordSize decodes each format that can carry many readings in a record, at two sizes.
@@ -29,7 +30,7 @@ func BenchmarkRecordSize(b *testing.B) {
 			{"chunk", "chunk={channels='d',rate=250}", list(`{"d":[[`, "%d.25", ",", "]]}")},
 		} {
 			b.Run(name+"/"+c.format, func(b *testing.B) {
-				decoder, record := newDecoder(b, c.config, nil), ingest.Record{Key: []byte("k"), Value: c.value, Time: stamp}
+				decoder, record := newDecoder(b, c.config, nil), ingest.Record{Key: []byte("k"), Value: c.value, Time: testkit.Stamp}
 				readings, err := decoder.Decode(b.Context(), nil, record)
 				for b.Loop() {
 					readings, err = decoder.Decode(b.Context(), readings[:0], record)

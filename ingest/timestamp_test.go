@@ -10,10 +10,11 @@ import (
 	"pgregory.net/rapid"
 
 	"tidecast/ingest"
+	"tidecast/ingest/internal/testkit"
 )
 
-func timed(text string, stamp time.Time) ingest.Record {
-	return ingest.Record{Key: []byte("k"), Value: fmt.Appendf(nil, `{"time":%q,"value":1}`, text), Time: stamp}
+func timed(text string, at time.Time) ingest.Record {
+	return ingest.Record{Key: []byte("k"), Value: fmt.Appendf(nil, `{"time":%q,"value":1}`, text), Time: at}
 }
 
 func TestTimeSpellings(t *testing.T) {
@@ -73,7 +74,7 @@ func TestTimeSpellings(t *testing.T) {
 			want = "k " + want + " 1"
 		}
 		t.Run(c[1], func(t *testing.T) {
-			expect(t, outcome(t, newDecoder(t, fmt.Sprintf("timezone='Europe/Paris'\ntime_format=%q", c[0]), nil), timed(c[1], stamp)), want)
+			testkit.Expect(t, outcome(t, newDecoder(t, fmt.Sprintf("timezone='Europe/Paris'\ntime_format=%q", c[0]), nil), timed(c[1], testkit.Stamp)), want)
 		})
 	}
 }
@@ -82,7 +83,7 @@ func TestTimeSpellings(t *testing.T) {
 func TestWallClockTimesComeBack(t *testing.T) {
 	layouts := []string{time.DateTime, time.RFC3339, time.RFC1123Z, "2 January 2006 3:04:05 pm", "Jan 2, 2006 15:04:05", "02.01.2006 15:04:05"}
 	for _, name := range []string{"UTC", "America/St_Johns", "Australia/Lord_Howe", "Europe/Dublin", "Pacific/Apia"} {
-		zone := parseSettings(t, fmt.Sprintf("timezone=%q", name)).zone
+		zone := testkit.ParseSettings(t, fmt.Sprintf("timezone=%q", name)).Zone
 		decoder := newDecoder(t, fmt.Sprintf("timezone=%q", name), nil)
 		rapid.Check(t, func(r *rapid.T) {
 			at := time.Unix(rapid.Int64Range(5e8, 4e9).Draw(r, "second"), 0).In(zone)
@@ -98,7 +99,7 @@ func TestWallClockTimesComeBack(t *testing.T) {
 }
 
 func TestTheRepeatedHourGoesByOrderOfArrival(t *testing.T) {
-	paris := parseSettings(t, "timezone='Europe/Paris'").zone
+	paris := testkit.ParseSettings(t, "timezone='Europe/Paris'").Zone
 	for _, step := range []time.Duration{time.Hour, 30 * time.Minute, 7 * time.Minute} {
 		var times []time.Time
 		for at := time.Date(2026, 10, 24, 22, 0, 0, 0, time.UTC); at.Day() == 24 || at.Hour() < 4; at = at.Add(step) {
@@ -108,15 +109,15 @@ func TestTheRepeatedHourGoesByOrderOfArrival(t *testing.T) {
 		slices.Reverse(backwards)
 		for name, c := range map[string]struct {
 			times []time.Time
-			stamp time.Time
+			sent  time.Time
 		}{"file": {times: times}, "newest first": {times: backwards}, "backlog": {times, times[0].Add(24 * time.Hour)}} {
 			t.Run(fmt.Sprint(name, step), func(t *testing.T) {
 				decoder := newDecoder(t, "timezone='Europe/Paris'", nil)
 				for _, at := range c.times {
 					for _, series := range []string{"a", "b"} {
-						record := timed(at.In(paris).Format(time.DateTime), c.stamp)
+						record := timed(at.In(paris).Format(time.DateTime), c.sent)
 						record.Key = []byte(series)
-						expect(t, outcome(t, decoder, record), series+" "+at.Format(time.RFC3339)+" 1")
+						testkit.Expect(t, outcome(t, decoder, record), series+" "+at.Format(time.RFC3339)+" 1")
 					}
 				}
 			})

@@ -57,7 +57,7 @@ func (d *treeDecoder) unmatched() (settings []string) {
 	if !r.hasSeenValue() {
 		return settings
 	}
-	if r.mapping.Format != formatTelegraf { // whose metrics need have no tags
+	if r.mapping.Format != FormatTelegraf { // whose metrics need have no tags
 		add("labels", r.labels...)
 	}
 	for _, covariate := range r.covariates {
@@ -77,11 +77,11 @@ const maxBarrenEvents = 20
 // refuseIfBarren keeps a misspelt value from discarding a whole topic. Telegraf is exempt: there a
 // field's name is the way to pick one measurement among hundreds.
 func (r *eventReader) refuseIfBarren() error {
-	if r.opened || r.mapping.Format == formatTelegraf || r.hasSeenValue() {
+	if r.opened || r.mapping.Format == FormatTelegraf || r.hasSeenValue() {
 		return nil
 	}
 	if r.barren++; r.barren <= maxBarrenEvents {
 		return nil
 	}
-	return refuse(ReasonValue, `no field %q, here or in any record before; correct the setting "value", or pass such records over with "where"`, r.values[0].head.text)
+	return Refuse(ReasonValue, `no field %q, here or in any record before; correct the setting "value", or pass such records over with "where"`, r.values[0].head.text)
 }

@@ -14,7 +14,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"tidecast/ingest"
+	"tidecast/ingest/datafile"
 	"tidecast/models"
 	"tidecast/models/adapt"
 	"tidecast/models/train"
@@ -71,7 +71,7 @@ func (c *comparison) load() (err error) {
 	}
 	middle := func(series train.Series) int { return len(series.Values) / 2 }
 	for _, path := range c.Files {
-		readings, err := ingest.ReadFile(path, ingest.FileOptions{})
+		readings, err := datafile.Read(path, datafile.Options{})
 		if err != nil {
 			return err
 		}

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"tidecast/ingest"
+	"tidecast/ingest/datafile"
 )
 
 type series struct {
@@ -29,7 +29,7 @@ type label struct {
 // excerpts returns up to count stretches of a file's series, each of a quarter to four times
 // the given length.
 func excerpts(rng *rand.Rand, path string, count, length int) ([]*series, error) {
-	readings, err := ingest.ReadFile(path, ingest.FileOptions{})
+	readings, err := datafile.Read(path, datafile.Options{})
 	if err != nil {
 		return nil, err
 	}

@@ -16,7 +16,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"tidecast/ingest"
+	"tidecast/ingest/datafile"
 	"tidecast/models"
 	"tidecast/models/train"
 	"tidecast/window"
@@ -51,7 +51,7 @@ func main() {
 	}
 	fmt.Println("| file | forecasts | with several peaks | error in a far level's weight | between levels: predicted | observed |\n| --- | --- | --- | --- | --- | --- |")
 	for _, path := range flag.Args() {
-		readings, err := ingest.ReadFile(path, ingest.FileOptions{})
+		readings, err := datafile.Read(path, datafile.Options{})
 		if err != nil {
 			log.Fatal(err)
 		}

@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"tidecast/ingest"
+	"tidecast/ingest/datafile"
 	"tidecast/models/naming"
 )
 
@@ -24,7 +24,7 @@ const (
 // readKinds takes each appliance or metric of a file as a kind, and its sudden rises as incidents.
 // Series are recordings of one kind if kindOf gives the same for their names.
 func readKinds(path string, kindOf func(series string) string) (*source, error) {
-	readings, err := ingest.ReadFile(path, ingest.FileOptions{})
+	readings, err := datafile.Read(path, datafile.Options{})
 	if err != nil {
 		return nil, err
 	}

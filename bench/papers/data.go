@@ -10,13 +10,13 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"tidecast/ingest"
+	"tidecast/ingest/datafile"
 	"tidecast/window"
 )
 
 // readSeries returns one series of a file in the data folder, if it has enough readings.
 func (s *study) readSeries(file, series string, atLeast int) ([]window.Reading, error) {
-	readings, err := ingest.ReadFile(filepath.Join(s.Data, file), ingest.FileOptions{})
+	readings, err := datafile.Read(filepath.Join(s.Data, file), datafile.Options{})
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,7 @@ import (
 	"tidecast/daemon/check"
 	"tidecast/daemon/config"
 	"tidecast/forecast"
-	"tidecast/ingest"
+	"tidecast/ingest/datafile"
 	"tidecast/models"
 	"tidecast/models/adapt"
 	"tidecast/models/train"
@@ -115,7 +115,7 @@ func (c *adaptCommand) readSets(ctx context.Context, model *models.Model) ([]tra
 	}
 	var sets []train.Set
 	for _, path := range c.Files {
-		readings, err := ingest.ReadFile(path, c.options(c.mapping, stream.Rules().Zone(), c.Settings.Step))
+		readings, err := datafile.Read(path, c.options(c.mapping, stream.Rules().Zone(), c.Settings.Step))
 		if err != nil {
 			return nil, err
 		}

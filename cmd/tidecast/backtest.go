@@ -11,7 +11,7 @@ import (
 
 	"tidecast/forecast"
 	"tidecast/forecast/backtest"
-	"tidecast/ingest"
+	"tidecast/ingest/datafile"
 	"tidecast/sink/report"
 )
 
@@ -80,7 +80,7 @@ func (c *backtestCommand) readLabels(stream *forecast.Stream) ([]backtest.Label,
 	if err := refuseToOverwrite(c.Labels, c.Report); err != nil {
 		return nil, err
 	}
-	read, err := ingest.ReadLabels(c.Labels, c.options(c.mapping, stream.Rules().Zone(), 0))
+	read, err := datafile.ReadLabels(c.Labels, c.options(c.mapping, stream.Rules().Zone(), 0))
 	labels := make([]backtest.Label, len(read))
 	for i, label := range read {
 		labels[i] = backtest.Label{Series: label.Series, Start: label.Start, End: label.End}

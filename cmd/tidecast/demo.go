@@ -17,6 +17,7 @@ import (
 	"tidecast/daemon/config"
 	"tidecast/daemon/demo"
 	"tidecast/ingest"
+	"tidecast/ingest/datafile"
 )
 
 type demoCommand struct {
@@ -122,7 +123,7 @@ func (c *demoCommand) feed(ctx context.Context, connection cluster.Config) error
 	if err != nil {
 		return err
 	}
-	file, err := ingest.OpenFile(c.File, c.options(c.mapping, rules.Zone(), c.Settings.Step))
+	file, err := datafile.Open(c.File, c.options(c.mapping, rules.Zone(), c.Settings.Step))
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"tidecast/daemon/cluster"
 	"tidecast/daemon/config"
 	"tidecast/ingest"
+	"tidecast/ingest/datafile"
 )
 
 type feedCommand struct {
@@ -93,7 +94,7 @@ func (c *feedCommand) feed(ctx context.Context, kafka config.Kafka, stream *conf
 		return err
 	}
 	options := c.options(stream.Mapping, rules.Zone(), stream.Step)
-	file, err := ingest.OpenFile(c.File, options)
+	file, err := datafile.Open(c.File, options)
 	if err != nil {
 		return err
 	}

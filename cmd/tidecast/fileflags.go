@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"tidecast/ingest"
+	"tidecast/ingest/datafile"
+	"tidecast/ingest/literal"
 )
 
 // fileFlags are the flags of every command that reads a file.
@@ -36,9 +38,9 @@ func (f *fileFlags) over(mapping ingest.Mapping) ingest.Mapping {
 	mapping.Time = cmp.Or(f.Time, mapping.Time)
 	mapping.TimeFormat = cmp.Or(f.TimeFormat, mapping.TimeFormat)
 	if f.DayFirst {
-		mapping.TimeFormat = ingest.DayFirst
+		mapping.TimeFormat = literal.DayFirst
 	} else if f.MonthFirst {
-		mapping.TimeFormat = ingest.MonthFirst
+		mapping.TimeFormat = literal.MonthFirst
 	}
 	if len(f.Ahead) > 0 {
 		mapping.Ahead = map[string]ingest.List{}
@@ -50,8 +52,8 @@ func (f *fileFlags) over(mapping ingest.Mapping) ingest.Mapping {
 }
 
 // options joins the flags with a stream's mapping, zone and step.
-func (f *fileFlags) options(mapping ingest.Mapping, zone *time.Location, step time.Duration) ingest.FileOptions {
-	return ingest.FileOptions{
+func (f *fileFlags) options(mapping ingest.Mapping, zone *time.Location, step time.Duration) datafile.Options {
+	return datafile.Options{
 		Mapping: f.over(mapping), MappingOfTopic: reflect.ValueOf(f.over(ingest.Mapping{})).IsZero(),
 		Zone: zone, Step: step, AsArrived: f.AsArrived,
 		DecimalMark: map[string]byte{"point": '.', "comma": ','}[f.Decimal],

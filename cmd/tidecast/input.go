@@ -12,7 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"tidecast/forecast"
-	"tidecast/ingest"
+	"tidecast/ingest/datafile"
 	"tidecast/window"
 )
 
@@ -71,7 +71,7 @@ func (f *fileInput) read(ctx context.Context, stream *forecast.Stream, mode fore
 
 // parse sends batches from two buffers in turn: once one is received, the other is free again.
 func (f *fileInput) parse(ctx context.Context, stream *forecast.Stream, mode forecast.Mode, batches chan<- []forecast.Input) error {
-	file, err := ingest.OpenFile(f.File, f.options(f.mapping, stream.Rules().Zone(), f.Settings.Step))
+	file, err := datafile.Open(f.File, f.options(f.mapping, stream.Rules().Zone(), f.Settings.Step))
 	if err != nil {
 		return err
 	}

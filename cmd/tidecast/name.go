@@ -11,7 +11,7 @@ import (
 
 	"tidecast/forecast"
 	"tidecast/forecast/archive"
-	"tidecast/ingest"
+	"tidecast/ingest/datafile"
 	"tidecast/models/naming"
 )
 
@@ -41,7 +41,7 @@ func (c *nameCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	labels, err := ingest.ReadNamedLabels(c.Labels, c.options(c.mapping, stream.Rules().Zone(), 0))
+	labels, err := datafile.ReadNamedLabels(c.Labels, c.options(c.mapping, stream.Rules().Zone(), 0))
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (c *nameCommand) Run(ctx context.Context) error {
 }
 
 // claim finds each label's excerpt, and tells of all the faulty labels at once.
-func (c *nameCommand) claim(past *archive.Archive, labels []ingest.Label) (map[string][]naming.Excerpt, error) {
+func (c *nameCommand) claim(past *archive.Archive, labels []datafile.Label) (map[string][]naming.Excerpt, error) {
 	examples := map[string][]naming.Excerpt{}
 	var faults []error
 	for _, label := range labels {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"tidecast/ingest"
+	"tidecast/ingest/datafile"
 	"tidecast/models/network"
 	"tidecast/models/train"
 	"tidecast/window"
@@ -136,7 +137,7 @@ func (c *trainCommand) readSets(paths []string) ([]train.Set, error) {
 		if err := refuseToOverwrite(path, c.Out); err != nil {
 			return nil, err
 		}
-		readings, err := ingest.ReadFile(path, c.options(ingest.Mapping{}, rules.Zone(), c.Window.Step))
+		readings, err := datafile.Read(path, c.options(ingest.Mapping{}, rules.Zone(), c.Window.Step))
 		if err != nil {
 			return nil, err
 		}

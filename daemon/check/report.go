@@ -16,6 +16,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"tidecast/ingest"
+	"tidecast/ingest/infer"
 	"tidecast/sink"
 	"tidecast/window"
 )
@@ -140,7 +141,7 @@ func (c *streamCheck) proposal(ctx context.Context) (ingest.Mapping, bool) {
 	for i := range c.records {
 		sample[i] = c.asJSON(ctx, &c.records[i])
 	}
-	return ingest.Propose(sample, ingest.Mapping{})
+	return infer.Propose(sample, ingest.Mapping{})
 }
 
 // proposedKeys are the keys that a proposal sets.

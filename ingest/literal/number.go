@@ -1,4 +1,4 @@
-package ingest
+package literal
 
 import (
 	"bytes"
@@ -7,26 +7,28 @@ import (
 	"strings"
 )
 
-// parsePlainNumber reads a number as programs write it. It gives NaN for the words that mean
+// PlainNumber reads a number as programs write it. It gives NaN for the words that mean
 // "no reading", and for infinities.
-func parsePlainNumber(text []byte) (value float64, ok bool) {
+func PlainNumber(text []byte) (value float64, ok bool) {
 	if len(text) == 0 {
 		return math.NaN(), true
 	}
 	if value, err := strconv.ParseFloat(string(text), 64); err == nil {
-		return finiteOrNaN(value), true
+		return FiniteOrNaN(value), true
 	}
-	return math.NaN(), meansMissing(text)
+	return math.NaN(), MeansMissing(text)
 }
 
-func finiteOrNaN(value float64) float64 {
+// FiniteOrNaN turns an infinity into NaN, which stands for no reading.
+func FiniteOrNaN(value float64) float64 {
 	if math.IsInf(value, 0) {
 		return math.NaN()
 	}
 	return value
 }
 
-func meansMissing(text []byte) bool {
+// MeansMissing recognises the words and signs that stand for no reading.
+func MeansMissing(text []byte) bool {
 	if len(text) > len("unavailable") {
 		return false
 	}
@@ -39,17 +41,17 @@ func meansMissing(text []byte) bool {
 	return false
 }
 
-// parseBoolean reads true or false, in any letter case, as 1 or 0.
-func parseBoolean(text []byte) (value float64, ok bool) {
+// Boolean reads true or false, in any letter case, as 1 or 0.
+func Boolean(text []byte) (value float64, ok bool) {
 	if bytes.EqualFold(text, []byte("true")) {
 		return 1, true
 	}
 	return 0, bytes.EqualFold(text, []byte("false"))
 }
 
-// parseWrittenNumber reads a number as people and spreadsheets write it, with the given decimal
+// WrittenNumber reads a number as people and spreadsheets write it, with the given decimal
 // mark: grouped thousands, a currency or percent sign, and a minus in any of its forms.
-func parseWrittenNumber(text []byte, mark byte) (value float64, ok bool) {
+func WrittenNumber(text []byte, mark byte) (value float64, ok bool) {
 	text, sign := cutSign(text)
 	if len(text) == 0 || (!isDigit(text[0]) && text[0] != mark) {
 		return 0, false
@@ -65,11 +67,21 @@ func parseWrittenNumber(text []byte, mark byte) (value float64, ok bool) {
 	if len(rest) > 0 && rest[0] == mark {
 		plain, rest = append(plain, '.'), rest[1:]
 	}
-	if !looksNumeric(rest) && len(rest) > 0 || bytes.ContainsAny(rest, ".,") {
+	if !LooksNumeric(rest) && len(rest) > 0 || bytes.ContainsAny(rest, ".,") {
 		return 0, false
 	}
 	value, err := strconv.ParseFloat(string(append(plain, rest...)), 64)
 	return sign * value, err == nil
+}
+
+// IsNumber reports whether text is a number under either decimal mark.
+func IsNumber(text []byte) bool {
+	_, withPoint := WrittenNumber(text, '.')
+	if withPoint {
+		return true
+	}
+	_, withComma := WrittenNumber(text, ',')
+	return withComma
 }
 
 func cutSign(text []byte) (unsigned []byte, sign float64) {
@@ -121,11 +133,11 @@ func groupSeparator(text []byte, mark byte) int {
 	return 0
 }
 
-// decimalMark says what a cell proves about its file's decimal mark, or 0. The cell is ambiguous
+// DecimalMark says what a cell proves about its file's decimal mark, or 0. The cell is ambiguous
 // if it is a different number under each mark, as 1,234 is.
-func decimalMark(text []byte) (mark byte, ambiguous bool) {
-	withPoint, pointFits := parseWrittenNumber(text, '.')
-	withComma, commaFits := parseWrittenNumber(text, ',')
+func DecimalMark(text []byte) (mark byte, ambiguous bool) {
+	withPoint, pointFits := WrittenNumber(text, '.')
+	withComma, commaFits := WrittenNumber(text, ',')
 	switch {
 	case pointFits && commaFits:
 		return 0, withPoint != withComma

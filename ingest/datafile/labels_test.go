@@ -1,4 +1,4 @@
-package ingest
+package datafile
 
 import (
 	"os"
@@ -22,7 +22,7 @@ func TestReadLabels(t *testing.T) {
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		labels, err := ReadLabels(path, FileOptions{})
+		labels, err := ReadLabels(path, Options{})
 		if fault != "" {
 			if err == nil || !strings.Contains(err.Error(), fault) {
 				t.Errorf("%q: got %v, want %q", text, err, fault)

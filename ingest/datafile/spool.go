@@ -1,4 +1,4 @@
-package ingest
+package datafile
 
 import (
 	"bufio"
@@ -29,11 +29,9 @@ type spool struct {
 	rose, fell  bool
 	body, entry []byte
 
-	stream     *bufio.Reader // when in order
-	all        []byte        // when not
-	index      []spoolIndex
-	covariates slab[window.Covariate]
-	ahead      slab[float64]
+	stream *bufio.Reader // when in order
+	all    []byte        // when not
+	index  []spoolIndex
 }
 
 type spooledSeries struct {
@@ -182,11 +180,13 @@ func (s *spool) decode(r *window.Reading, body entryReader) {
 	if tag&flagCovariates == 0 {
 		return
 	}
-	r.Covariates = s.covariates.take(int(body.integer()))
+	r.Covariates = make([]window.Covariate, body.integer())
 	for i := range r.Covariates {
 		covariate := &r.Covariates[i]
 		covariate.Value = body.float()
-		covariate.Ahead = s.ahead.take(int(body.integer()))
+		if count := body.integer(); count > 0 {
+			covariate.Ahead = make([]float64, count)
+		}
 		for k := range covariate.Ahead {
 			covariate.Ahead[k] = body.float()
 		}

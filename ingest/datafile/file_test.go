@@ -1,4 +1,4 @@
-package ingest_test
+package datafile_test
 
 import (
 	"bytes"
@@ -19,11 +19,15 @@ import (
 	"pgregory.net/rapid"
 
 	"tidecast/ingest"
+	"tidecast/ingest/datafile"
+	"tidecast/ingest/internal/testkit"
 	"tidecast/window"
 )
 
-func readAll(source io.Reader, options ingest.FileOptions) ([]window.Reading, error) {
-	file, err := ingest.NewFile(source, "f", options)
+const now = " 2026-05-04T08:00:00Z "
+
+func readAll(source io.Reader, options datafile.Options) ([]window.Reading, error) {
+	file, err := datafile.New(source, "f", options)
 	if err != nil {
 		return nil, err
 	}
@@ -32,14 +36,14 @@ func readAll(source io.Reader, options ingest.FileOptions) ([]window.Reading, er
 }
 
 // readText gives a file's readings and then its warnings, or its error.
-func readText(text string, options ingest.FileOptions) string {
+func readText(text string, options datafile.Options) string {
 	warnings := ""
 	options.Warn = func(message string) { warnings += "\n" + message }
 	readings, err := readAll(iotest.HalfReader(strings.NewReader(text)), options)
 	if err != nil {
 		return err.Error()
 	}
-	return lines(readings) + warnings
+	return testkit.Lines(readings) + warnings
 }
 
 func gzipped(text string) string {
@@ -116,7 +120,7 @@ func TestEveryWayToSaveAFileGivesTheSameReadings(t *testing.T) {
 		"JSON other names":  strings.NewReplacer("series", "Host", "time", "Timestamp", "value", "Value").Replace(object + "\n" + other),
 	} {
 		t.Run(name, func(t *testing.T) {
-			expect(t, readText(text, ingest.FileOptions{}), "m1 2026-03-10T12:00:00Z -1.5\nm1 2026-03-14T00:00:00Z 1200.25")
+			testkit.Expect(t, readText(text, datafile.Options{}), "m1 2026-03-10T12:00:00Z -1.5\nm1 2026-03-14T00:00:00Z 1200.25")
 		})
 	}
 }
@@ -202,8 +206,8 @@ func TestFileLayouts(t *testing.T) {
 		{"endless line", "", 0, strings.Repeat("1", ingest.MaxRecordBytes+1), "f: line 1 is longer than…"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			s := parseSettings(t, c.config)
-			expect(t, readText(c.text, ingest.FileOptions{Mapping: s.Mapping, Zone: s.zone, Step: c.step}), c.want)
+			s := testkit.ParseSettings(t, c.config)
+			testkit.Expect(t, readText(c.text, datafile.Options{Mapping: s.Mapping, Zone: s.Zone, Step: c.step}), c.want)
 		})
 	}
 }
@@ -213,13 +217,13 @@ func TestNoFieldOfAVeryWideRecordIsLost(t *testing.T) {
 	for field := range 2000 {
 		text = fmt.Appendf(text, `,"f%d":1`, field)
 	}
-	expect(t, readText(string(text)+"}", ingest.FileOptions{}), "f0"+now+"1\n…f1999"+now+"1")
+	testkit.Expect(t, readText(string(text)+"}", datafile.Options{}), "f0"+now+"1\n…f1999"+now+"1")
 }
 
 func TestATopicsMappingLeavesAPlainFileAlone(t *testing.T) {
-	options := ingest.FileOptions{Mapping: parseSettings(t, "format='telegraf'\nvalue='fields.x'").Mapping, MappingOfTopic: true}
+	options := datafile.Options{Mapping: testkit.ParseSettings(t, "format='telegraf'\nvalue='fields.x'").Mapping, MappingOfTopic: true}
 	for _, text := range []string{"series,time,value\nm,1777881600,1", `{"series":"m","time":1777881600,"value":1}`} {
-		expect(t, readText(text, options), "m"+now+"1")
+		testkit.Expect(t, readText(text, options), "m"+now+"1")
 	}
 }
 
@@ -232,21 +236,21 @@ func TestEachSeriesComesInTimeOrder(t *testing.T) {
 		writer.Comma = rapid.SampledFrom([]rune(",;\t")).Draw(r, "separator")
 		rows, want := [][]string{{"series", "time", "value"}}, []window.Reading{}
 		for i := range rapid.IntRange(1, 30).Draw(r, "rows") {
-			at := stamp.Add(time.Duration(rapid.IntRange(0, 999).Draw(r, "time"))*time.Second/2 + time.Duration(i))
+			at := testkit.Stamp.Add(time.Duration(rapid.IntRange(0, 999).Draw(r, "time"))*time.Second/2 + time.Duration(i))
 			want = append(want, window.Reading{Series: rapid.SampledFrom(names).Draw(r, "series"), Time: at, Value: float64(i)})
 			rows = append(rows, []string{want[i].Series, at.Format(time.RFC3339Nano), strconv.Itoa(i)})
 		}
 		if err := writer.WriteAll(rows); err != nil {
 			r.Fatal(err)
 		}
-		if got := readText(text.String(), ingest.FileOptions{AsArrived: true}); got != lines(want) {
+		if got := readText(text.String(), datafile.Options{AsArrived: true}); got != testkit.Lines(want) {
 			r.Fatalf("as arrived:\n%s\nfrom:\n%s", got, &text)
 		}
-		got, err := readAll(&text, ingest.FileOptions{})
+		got, err := readAll(&text, datafile.Options{})
 		slices.SortStableFunc(got, func(a, b window.Reading) int { return cmp.Compare(a.Series, b.Series) })
 		slices.SortFunc(want, func(a, b window.Reading) int { return cmp.Or(cmp.Compare(a.Series, b.Series), a.Time.Compare(b.Time)) })
-		if err != nil || lines(got) != lines(want) {
-			r.Fatalf("in order:\n%s\n%v", lines(got), err)
+		if err != nil || testkit.Lines(got) != testkit.Lines(want) {
+			r.Fatalf("in order:\n%s\n%v", testkit.Lines(got), err)
 		}
 	})
 }
@@ -262,8 +266,8 @@ func TestALargeOrderedFileStreamsInLittleMemory(t *testing.T) {
 		}
 		sink.Close()
 	}()
-	before := liveHeap()
-	file, err := ingest.NewFile(source, "f", ingest.FileOptions{})
+	before := testkit.LiveHeap()
+	file, err := datafile.New(source, "f", datafile.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -272,8 +276,8 @@ func TestALargeOrderedFileStreamsInLittleMemory(t *testing.T) {
 		if last := batch[n-1]; last.Time.Unix() != int64(1_700_000_000+count/columns) || last.Value != 1 {
 			t.Fatalf("reading %d is %+v", count, last)
 		}
-		if count += n; count == rows*columns/2 && liveHeap()-before > 16<<20 {
-			t.Errorf("the reader holds %d MB", (liveHeap()-before)>>20)
+		if count += n; count == rows*columns/2 && testkit.LiveHeap()-before > 16<<20 {
+			t.Errorf("the reader holds %d MB", (testkit.LiveHeap()-before)>>20)
 		}
 	}
 	err = file.Close()
@@ -287,13 +291,13 @@ func TestALivePipeIsReadAsItArrives(t *testing.T) {
 		source, sink := io.Pipe()
 		go io.WriteString(sink, start) //nolint:errcheck // The readings tell.
 		giveUp := time.AfterFunc(time.Minute, func() { sink.CloseWithError(os.ErrDeadlineExceeded) })
-		file, err := ingest.NewFile(source, "f", ingest.FileOptions{AsArrived: true})
+		file, err := datafile.New(source, "f", datafile.Options{AsArrived: true})
 		if err != nil {
 			t.Fatal(err)
 		}
 		batch := make([]window.Reading, 10)
 		n, _ := file.Read(batch)
-		if expect(t, lines(batch[:n]), "m"+now+"1"); !giveUp.Stop() {
+		if testkit.Expect(t, testkit.Lines(batch[:n]), "m"+now+"1"); !giveUp.Stop() {
 			t.Error("the reading came only when the pipe was closed")
 		}
 	}

@@ -1,4 +1,4 @@
-package ingest
+package datafile
 
 import (
 	"bytes"
@@ -7,13 +7,16 @@ import (
 	"fmt"
 	"io"
 	"slices"
+
+	"tidecast/ingest/infer"
+	"tidecast/ingest/literal"
 )
 
 // surveyor settles two things that only the whole of a file may tell: whether the day or the month
 // comes first in 01/02/2026, and whether 1,234 is about one or about a thousand.
 type surveyor struct {
 	*csvReader
-	undeclared, dayFirst, monthFirst *timeParser
+	undeclared, dayFirst, monthFirst *literal.TimeParser
 	numeric                          []int
 	// The first cells that could be read in two ways.
 	doubtfulDate, doubtfulNumber doubt
@@ -35,17 +38,20 @@ type doubt struct {
 }
 
 // survey reads on for as long as a doubt stands, which is seldom beyond the sample.
-func (r *csvReader) survey(text *rewinder, options *FileOptions) error {
-	c := newClassifier("")
-	s := surveyor{csvReader: r, undeclared: c.declared, dayFirst: c.dayFirst, monthFirst: c.monthFirst, numeric: slices.Clone(r.values)}
-	s.habits = make([]habit, len(r.table.names))
-	for _, covariate := range r.covariates {
-		s.numeric = append(append(s.numeric, covariate.now), covariate.ahead...)
+func (r *csvReader) survey(text *rewinder, options *Options) error {
+	s := surveyor{
+		csvReader: r, numeric: slices.Clone(r.Values), habits: make([]habit, len(r.table.Names)),
+		undeclared: literal.NewTimeParser("", nil),
+		dayFirst:   literal.NewTimeParser(literal.DayFirst, nil),
+		monthFirst: literal.NewTimeParser(literal.MonthFirst, nil),
+	}
+	for _, covariate := range r.Covariates {
+		s.numeric = append(append(s.numeric, covariate.Now), covariate.Ahead...)
 	}
 	if err := r.start(newLineReader(text.again())); err != nil {
 		return err
 	}
-	for sampled := r.table.rows[len(r.table.rows)-1].line; r.number < sampled || s.dateInDoubt() || s.markInDoubt(); {
+	for sampled := r.table.Rows[len(r.table.Rows)-1].Line; r.number < sampled || s.dateInDoubt() || s.markInDoubt(); {
 		cells, err := r.nextRow()
 		if errors.Is(err, io.EOF) {
 			break
@@ -59,7 +65,7 @@ func (r *csvReader) survey(text *rewinder, options *FileOptions) error {
 	return s.conclude()
 }
 
-func (s *surveyor) dateInDoubt() bool { return s.timeFormat == "" && s.doubtfulDate.cell != nil }
+func (s *surveyor) dateInDoubt() bool { return s.TimeFormat == "" && s.doubtfulDate.cell != nil }
 
 // markInDoubt doubts 1,234 anywhere, and 1.234 only where points are likely to group thousands:
 // between semicolons, or beside 980 and 1.250, which no program writes for decimals.
@@ -70,22 +76,22 @@ func (s *surveyor) markInDoubt() bool {
 }
 
 func (s *surveyor) weighDate(cells [][]byte) {
-	if s.timeFormat != "" || s.time == nil {
+	if s.TimeFormat != "" || s.Time == nil {
 		return
 	}
 	cell := s.timeText(cells)
-	if _, err := s.undeclared.read(cell); !errors.Is(err, errDateOrder) {
+	if _, err := s.undeclared.Read(cell); !errors.Is(err, literal.ErrDateOrder) {
 		return
 	}
-	dayFirst, dayErr := s.dayFirst.read(cell)
-	monthFirst, monthErr := s.monthFirst.read(cell)
+	dayFirst, dayErr := s.dayFirst.Read(cell)
+	monthFirst, monthErr := s.monthFirst.Read(cell)
 	switch {
 	case dayErr == nil && monthErr != nil:
-		s.timeFormat = DayFirst
+		s.TimeFormat = literal.DayFirst
 	case monthErr == nil && dayErr != nil:
-		s.timeFormat = MonthFirst
+		s.TimeFormat = literal.MonthFirst
 	case dayErr == nil && (s.doubtfulDate.cell == nil || !s.orderMatters):
-		s.doubtfulDate, s.orderMatters = doubt{s.position(), bytes.Clone(cell)}, !dayFirst.first.Equal(monthFirst.first)
+		s.doubtfulDate, s.orderMatters = doubt{s.position(), bytes.Clone(cell)}, !dayFirst.First.Equal(monthFirst.First)
 	}
 }
 
@@ -94,11 +100,11 @@ func (s *surveyor) weighNumbers(cells [][]byte) {
 		if s.columnMarks[column] != 0 {
 			continue
 		}
-		cell := cellAt(cells, column)
-		mark, ambiguous := decimalMark(cell)
+		cell := infer.CellAt(cells, column)
+		mark, ambiguous := literal.DecimalMark(cell)
 		if ambiguous && bytes.HasSuffix(cell, []byte("0")) {
 			s.habits[column] |= wrotePadded
-		} else if mark == 0 && !ambiguous && isNumber(cell) {
+		} else if mark == 0 && !ambiguous && literal.IsNumber(cell) {
 			s.habits[column] |= wroteWhole
 		}
 		if s.columnMarks[column], s.mark = mark, cmp.Or(s.mark, mark); ambiguous && s.doubtfulNumber.cell == nil {
@@ -110,9 +116,9 @@ func (s *surveyor) weighNumbers(cells [][]byte) {
 func (s *surveyor) conclude() error {
 	if date := s.doubtfulDate; s.dateInDoubt() && s.orderMatters {
 		return fmt.Errorf("%s: in %s the day or the month may come first, and no date in the file settles it; say which with --day-first or --month-first",
-			date.position, excerpt(date.cell))
+			date.position, literal.Excerpt(date.cell))
 	} else if s.dateInDoubt() {
-		s.timeFormat = DayFirst
+		s.TimeFormat = literal.DayFirst
 	}
 	if number := s.doubtfulNumber; s.markInDoubt() {
 		return errDecimalMark(number.position, number.cell)
@@ -121,5 +127,5 @@ func (s *surveyor) conclude() error {
 }
 
 func errDecimalMark(position string, cell []byte) error {
-	return fmt.Errorf("%s: %s may have decimals or grouped thousands, and no number in the file settles it; name the decimal mark with --decimal comma or --decimal point", position, excerpt(cell))
+	return fmt.Errorf("%s: %s may have decimals or grouped thousands, and no number in the file settles it; name the decimal mark with --decimal comma or --decimal point", position, literal.Excerpt(cell))
 }

@@ -1,4 +1,4 @@
-package ingest
+package datafile
 
 import (
 	"errors"
@@ -6,10 +6,14 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"tidecast/ingest/infer"
+	"tidecast/ingest/literal"
 )
 
 // Label is a known incident. Without a series it applies to all.
@@ -26,16 +30,16 @@ type labelColumns struct{ series, start, end, name int }
 // ReadLabels reads a CSV file with the columns series, start and end, of which only start is needed.
 // Of the options, the zone and the time format apply. A row that cannot be read is an error, since
 // leaving it out would turn a right alert into a false one.
-func ReadLabels(path string, options FileOptions) ([]Label, error) {
+func ReadLabels(path string, options Options) ([]Label, error) {
 	return readLabelFile(path, &options, false)
 }
 
 // ReadNamedLabels is ReadLabels for a file that must have the column name too.
-func ReadNamedLabels(path string, options FileOptions) ([]Label, error) {
+func ReadNamedLabels(path string, options Options) ([]Label, error) {
 	return readLabelFile(path, &options, true)
 }
 
-func readLabelFile(path string, options *FileOptions, named bool) (labels []Label, err error) {
+func readLabelFile(path string, options *Options, named bool) (labels []Label, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -48,12 +52,12 @@ func readLabelFile(path string, options *FileOptions, named bool) (labels []Labe
 	return labels, nil
 }
 
-func readLabels(text *rewinder, options *FileOptions, named bool) (labels []Label, err error) {
-	times, err := newTimeParser(options.Mapping.TimeFormat, options.Zone)
-	if err != nil {
+func readLabels(text *rewinder, options *Options, named bool) (labels []Label, err error) {
+	if err := options.Mapping.Validate(); err != nil {
 		return nil, err
 	}
-	separator := newClassifier(options.Mapping.TimeFormat).findSeparator(text)
+	times := literal.NewTimeParser(options.Mapping.TimeFormat, options.Zone)
+	separator := findSeparator(infer.NewClassifier(options.Mapping.TimeFormat), text)
 	rows := cellReader{lineReader: newLineReader(text.finally()), separator: separator}
 	columns := labelColumns{start: -1}
 	for {
@@ -81,7 +85,7 @@ func readLabels(text *rewinder, options *FileOptions, named bool) (labels []Labe
 
 func findLabelColumns(header [][]byte, named bool) labelColumns {
 	find := func(names ...string) int {
-		return slices.IndexFunc(header, func(cell []byte) bool { return words(names...).has(string(cell)) })
+		return slices.IndexFunc(header, func(cell []byte) bool { return slices.Contains(names, strings.ToLower(string(cell))) })
 	}
 	columns := labelColumns{
 		series: find("series", "name", "metric"),
@@ -98,26 +102,27 @@ func findLabelColumns(header [][]byte, named bool) labelColumns {
 	return columns
 }
 
-func (c labelColumns) read(cells [][]byte, times *timeParser) (Label, error) {
-	start, err := times.parse(cellAt(cells, c.start))
-	if err != nil {
-		return Label{}, err
-	}
-	end := start
-	if c.end >= 0 && len(cellAt(cells, c.end)) > 0 {
-		if end, err = times.parse(cells[c.end]); err != nil {
-			return Label{}, err
+func (c labelColumns) read(cells [][]byte, times *literal.TimeParser) (Label, error) {
+	var label Label
+	for i, at := range []*time.Time{&label.Start, &label.End} {
+		cell := infer.CellAt(cells, c.start)
+		if i > 0 && c.end >= 0 && len(infer.CellAt(cells, c.end)) > 0 {
+			cell = cells[c.end]
 		}
+		read, err := times.Read(cell)
+		if err != nil {
+			return Label{}, fmt.Errorf("time %s: %w", literal.Excerpt(cell), err)
+		}
+		*at = read.First
 	}
-	if end.first.Before(start.first) {
+	if label.End.Before(label.Start) {
 		return Label{}, errors.New("the incident ends before it starts")
 	}
-	label := Label{Start: start.first, End: end.first}
 	if c.series >= 0 {
-		label.Series = string(cellAt(cells, c.series))
+		label.Series = string(infer.CellAt(cells, c.series))
 	}
 	if c.name >= 0 {
-		label.Name = string(cellAt(cells, c.name))
+		label.Name = string(infer.CellAt(cells, c.name))
 	}
 	return label, nil
 }

@@ -1,4 +1,4 @@
-package ingest
+package literal
 
 import (
 	"bytes"
@@ -11,29 +11,29 @@ var errNoSuchDate = errors.New("no such date or time of day")
 
 // readSpelled reads a date, then perhaps a time of day, then perhaps a zone, as RFC 3339 and most
 // programs and people write them.
-func (p *timeParser) readSpelled(text []byte) (instant, error) {
+func (p *TimeParser) readSpelled(text []byte) (Instant, error) {
 	s := dateScanner{text: text}
 	year, month, day, err := s.date(p.format)
 	if err != nil {
-		return instant{}, err
+		return Instant{}, err
 	}
 	wall := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
 	if month < 1 || month > 12 || day < 1 || (day > 28 && wall.Day() != day) {
-		return instant{}, errNoSuchDate
+		return Instant{}, errNoSuchDate
 	}
 	s.skipToClock()
 	if isDigit(s.peek()) {
 		sinceMidnight, ok := s.clock()
 		if !ok {
-			return instant{}, errNoSuchDate
+			return Instant{}, errNoSuchDate
 		}
 		wall = wall.Add(sinceMidnight)
 	}
 	return s.zone(wall, &p.clock)
 }
 
-// isTimeOfDay reports whether text is a time without a date, such as 17:24 or 18.00.00.
-func isTimeOfDay(text []byte) bool {
+// IsTimeOfDay reports whether text is a time without a date, such as 17:24 or 18.00.00.
+func IsTimeOfDay(text []byte) bool {
 	s := dateScanner{text: text}
 	dotted := len(text) == len("18.00.00") && text[2] == '.' && text[5] == '.'
 	if !isDigit(s.peek()) || !dotted && bytes.IndexByte(text, ':') < 0 {
@@ -44,8 +44,8 @@ func isTimeOfDay(text []byte) bool {
 	return ok && s.done()
 }
 
-// isCalendarWord reports whether text is an English weekday or month.
-func isCalendarWord(text []byte) bool {
+// IsCalendarWord reports whether text is an English weekday or month.
+func IsCalendarWord(text []byte) bool {
 	s := dateScanner{text: text}
 	_, known := s.monthByName()
 	return known && s.done() && len(text) > len("Q1")
@@ -179,17 +179,17 @@ func (s *dateScanner) date(format string) (year, month, day int, err error) {
 	case count == 2 && b.digits == 4:
 		return b.value, a.value, 1, nil
 	case count < 3:
-		return 0, 0, 0, errNotATime
+		return 0, 0, 0, ErrNotATime
 	case a.digits == 4 && c.digits > 0:
 		return a.value, b.value, c.value, nil
 	case c.digits != 2 && c.digits != 4:
-		return 0, 0, 0, errNotATime
+		return 0, 0, 0, ErrNotATime
 	case a.digits == 0, b.digits > 0 && format == MonthFirst:
 		return c.year(), a.value, b.value, nil
 	case b.digits == 0, format == DayFirst, separator == '.': // no country puts the month first between points
 		return c.year(), b.value, a.value, nil
 	}
-	return 0, 0, 0, errDateOrder
+	return 0, 0, 0, ErrDateOrder
 }
 
 // skipToClock passes what may stand between a date and its time of day.
@@ -258,17 +258,17 @@ func (s *dateScanner) meridiem(hour int) (int, bool) {
 }
 
 // zone reads the rest of the text as nothing, an offset or an abbreviation, and places wall by it.
-func (s *dateScanner) zone(wall time.Time, local *wallClock) (instant, error) {
+func (s *dateScanner) zone(wall time.Time, local *wallClock) (Instant, error) {
 	s.skipSpaces()
 	if s.done() {
 		return local.locate(wall), nil
 	}
 	if name := s.word(); s.done() {
 		if len(name) == 1 && name[0]|0x20 == 'z' {
-			return instant{first: wall}, nil
+			return Instant{First: wall}, nil
 		}
 		if len(name) > len("CHADT") {
-			return instant{}, errNotATime
+			return Instant{}, ErrNotATime
 		}
 		return local.locateIn(wall, string(name))
 	}
@@ -276,14 +276,14 @@ func (s *dateScanner) zone(wall time.Time, local *wallClock) (instant, error) {
 	if s.accept('-') {
 		sign = -1
 	} else if !s.accept('+') {
-		return instant{}, errNotATime
+		return Instant{}, ErrNotATime
 	}
 	hours, digits := s.number(2)
 	s.accept(':')
 	minutes, _ := s.number(2)
 	// The zone's name may follow its offset, as in "+0100 CET" or "+01:00[Europe/Paris]".
 	if next := s.peek(); digits == 0 || hours > 23 || minutes > 59 || (!s.done() && next != ' ' && next != '[') {
-		return instant{}, errNotATime
+		return Instant{}, ErrNotATime
 	}
-	return instant{first: wall.Add(time.Duration(-sign*(hours*60+minutes)) * time.Minute)}, nil
+	return Instant{First: wall.Add(time.Duration(-sign*(hours*60+minutes)) * time.Minute)}, nil
 }

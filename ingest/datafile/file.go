@@ -1,4 +1,4 @@
-package ingest
+package datafile
 
 import (
 	"bufio"
@@ -14,13 +14,14 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"tidecast/ingest"
 	"tidecast/window"
 )
 
-// FileOptions hold what a file cannot say about itself. The zero value suits most files.
-type FileOptions struct {
+// Options hold what a file cannot say about itself. The zero value suits most files.
+type Options struct {
 	// Mapping names columns or fields. What it leaves open is inferred from the file's first rows.
-	Mapping Mapping
+	Mapping ingest.Mapping
 	// MappingOfTopic says that Mapping describes a topic's payloads, so that a plain file with the
 	// header series,time,value is read as it stands.
 	MappingOfTopic bool
@@ -39,7 +40,7 @@ type FileOptions struct {
 // Untimed is the time given to the first row of a file that has no times.
 var Untimed = time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
 
-func (o *FileOptions) warn(format string, args ...any) {
+func (o *Options) warn(format string, args ...any) {
 	if o.Warn != nil {
 		o.Warn(fmt.Sprintf(format, args...))
 	}
@@ -56,10 +57,10 @@ type rowReader interface {
 }
 
 // File gives the readings of a CSV or JSON Lines file, gzipped or not. Rows and cells that cannot be
-// read are left out and reported to [FileOptions.Warn]; a file with no reading at all is an error.
+// read are left out and reported to [Options.Warn]; a file with no reading at all is an error.
 type File struct {
 	name    string
-	options FileOptions
+	options Options
 	closer  io.Closer
 	text    *rewinder
 	rows    rowReader
@@ -74,21 +75,21 @@ type File struct {
 
 // refusals counts the rows with one kind of fault.
 type refusals struct {
-	reason Reason
+	reason ingest.Reason
 	first  string
 	count  int
 }
 
-// OpenFile opens a path, or standard input for "-".
-func OpenFile(path string, options FileOptions) (*File, error) {
+// Open opens a path, or standard input for "-".
+func Open(path string, options Options) (*File, error) {
 	if path == "-" {
-		return NewFile(os.Stdin, "standard input", options)
+		return New(os.Stdin, "standard input", options)
 	}
 	source, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	file, err := NewFile(source, path, options)
+	file, err := New(source, path, options)
 	if err != nil {
 		return nil, errors.Join(err, source.Close())
 	}
@@ -96,8 +97,8 @@ func OpenFile(path string, options FileOptions) (*File, error) {
 	return file, nil
 }
 
-// NewFile reads enough of source to know its layout, and calls it name in messages.
-func NewFile(source io.Reader, name string, options FileOptions) (*File, error) {
+// New reads enough of source to know its layout, and calls it name in messages.
+func New(source io.Reader, name string, options Options) (*File, error) {
 	if err := options.Mapping.Validate(); err != nil {
 		return nil, err
 	}
@@ -129,7 +130,7 @@ func (f *File) open(source io.Reader) (err error) {
 		return err
 	case bytes.IndexByte(first, 0) >= 0 || bytes.HasPrefix(first, []byte("PK\x03\x04")) || bytes.HasPrefix(first, []byte("PAR1\x15")):
 		return errors.New("not a text file; save it as CSV or JSON Lines in UTF-8")
-	case startsJSON(first), f.options.Mapping.Format == formatInflux && bytes.Contains(first, []byte("=")):
+	case startsJSON(first), f.options.Mapping.Format == ingest.FormatInflux && bytes.Contains(first, []byte("=")):
 		f.rows, err = openRecords(f.text, first, &f.options)
 	default:
 		f.rows, err = openCSV(f.text, &f.options)
@@ -195,7 +196,7 @@ func (f *File) nextRow() bool {
 	if err == nil {
 		return true
 	}
-	if refusal, ok := errors.AsType[*RecordError](err); ok {
+	if refusal, ok := errors.AsType[*ingest.RecordError](err); ok {
 		f.note(refusal)
 		return true
 	}
@@ -205,7 +206,7 @@ func (f *File) nextRow() bool {
 	return false
 }
 
-func (f *File) note(refusal *RecordError) {
+func (f *File) note(refusal *ingest.RecordError) {
 	for i := range f.refusals {
 		if f.refusals[i].reason == refusal.Reason {
 			f.refusals[i].count++
@@ -253,9 +254,9 @@ func (f *File) Close() error {
 	return err
 }
 
-// ReadFile returns all the readings of a file at once.
-func ReadFile(path string, options FileOptions) (readings []window.Reading, err error) {
-	file, err := OpenFile(path, options)
+// Read returns all the readings of a file at once.
+func Read(path string, options Options) (readings []window.Reading, err error) {
+	file, err := Open(path, options)
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-package ingest
+package infer
 
 import (
 	"bytes"
@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"tidecast/ingest/literal"
 )
 
 // timeNameRank says how surely a header means the reading's time: 3 for "time", 2 for "Date (UTC)"
@@ -17,7 +19,7 @@ func timeNameRank(name string) int {
 	parts := nameParts(leafName(name))
 	sure := words("time", "timestamp", "datetime", "date", "ts", "ds", "epoch", "unix", "unixtime", "year", "elapsed", "seconds")
 	filler := func(part string) bool {
-		return sure.has(part) || epochUnits[part] != 0 || words("utc", "local", "sec", "stamp").has(part)
+		return sure.has(part) || literal.IsEpochUnit(part) || words("utc", "local", "sec", "stamp").has(part)
 	}
 	switch {
 	case len(parts) == 1 && words("time", "timestamp").has(parts[0]):
@@ -35,16 +37,16 @@ func nameParts(name string) []string {
 }
 
 // findTime gives the columns that spell the time, or none.
-func (t *table) findTime(taken []bool) ([]int, error) {
+func (t *Table) findTime(taken []bool) ([]int, error) {
 	var best []int
 	var bestScore [2]int
-	for column := range t.names {
+	for column := range t.Names {
 		if taken[column] || t.kinds[column] != kindDate && !t.isNamedEpoch(column) {
 			continue
 		}
 		columns := t.withTimeOfDay(column, taken)
 		_, distinct := t.variety(columns...)
-		if score := [2]int{timeNameRank(t.names[column]) / 3, distinct}; best == nil || slices.Compare(score[:], bestScore[:]) > 0 {
+		if score := [2]int{timeNameRank(t.Names[column]) / 3, distinct}; best == nil || slices.Compare(score[:], bestScore[:]) > 0 {
 			best, bestScore = columns, score
 		}
 	}
@@ -58,8 +60,8 @@ func (t *table) findTime(taken []bool) ([]int, error) {
 }
 
 // findNumericTime goes by a header such as "time", and failing that by numbers that rise like epochs.
-func (t *table) findNumericTime(taken []bool) ([]int, error) {
-	for column, name := range t.names {
+func (t *Table) findNumericTime(taken []bool) ([]int, error) {
+	for column, name := range t.Names {
 		switch k := t.kinds[column]; {
 		case taken[column] || timeNameRank(name) < 2 && name != "t":
 		case k == kindNumber && (name != "t" || rises(t.numbers(column))):
@@ -76,12 +78,12 @@ func (t *table) findNumericTime(taken []bool) ([]int, error) {
 	return nil, nil
 }
 
-func (t *table) isNamedEpoch(column int) bool {
-	return t.kinds[column] == kindNumber && timeNameRank(t.names[column]) > 0 && areEpochs(t.numbers(column))
+func (t *Table) isNamedEpoch(column int) bool {
+	return t.kinds[column] == kindNumber && timeNameRank(t.Names[column]) > 0 && areEpochs(t.numbers(column))
 }
 
 // isOtherTime recognises a time that is not the readings' own, and so is no value either.
-func (t *table) isOtherTime(column int) bool {
+func (t *Table) isOtherTime(column int) bool {
 	return t.kinds[column] == kindDate || t.kinds[column] == kindClock || t.isNamedEpoch(column)
 }
 
@@ -113,8 +115,8 @@ func rises(numbers []float64) bool {
 }
 
 // withTimeOfDay joins a column of bare dates with the column that has their time of day.
-func (t *table) withTimeOfDay(date int, taken []bool) []int {
-	hasClock := slices.ContainsFunc(t.rows, func(row sampleRow) bool { return bytes.Contains(cutMidnight(row.cell(date)), []byte(":")) })
+func (t *Table) withTimeOfDay(date int, taken []bool) []int {
+	hasClock := slices.ContainsFunc(t.Rows, func(row Row) bool { return bytes.Contains(cutMidnight(row.cell(date)), []byte(":")) })
 	if hasClock || t.isNamedEpoch(date) {
 		return []int{date}
 	}
@@ -122,12 +124,12 @@ func (t *table) withTimeOfDay(date int, taken []bool) []int {
 		if taken[column] || k != kindClock {
 			continue
 		}
-		if words("am", "pm").has(string(t.rows[0].cell(column + 1))) {
+		if words("am", "pm").has(string(t.Rows[0].cell(column + 1))) {
 			return []int{date, column, column + 1}
 		}
 		return []int{date, column}
 	}
-	if bytes.Contains(t.rows[0].cell(date), []byte(":")) {
+	if bytes.Contains(t.Rows[0].cell(date), []byte(":")) {
 		return []int{date}
 	}
 	if hour := t.named(words("hour", "hr")); hour >= 0 && !taken[hour] && t.kinds[hour] == kindNumber {
@@ -137,6 +139,11 @@ func (t *table) withTimeOfDay(date int, taken []bool) []int {
 		return []int{date, hour}
 	}
 	return []int{date}
+}
+
+// AppendTime appends the text of a row's time, which several columns may spell together.
+func (r *Roles) AppendTime(dst []byte, cells [][]byte) []byte {
+	return joinCells(append(dst, cutMidnight(CellAt(cells, r.Time[0]))...), cells, r.Time[1:])
 }
 
 // cutMidnight takes off the time of day that spreadsheets and databases add to a bare date.
@@ -152,9 +159,9 @@ func cutMidnight(date []byte) []byte {
 var shortDate = regexp.MustCompile(`^(\d\d)[-/.]\d\d[-/.](\d\d)(\D|$)`)
 
 // checkShortYears refuses dates such as 26/03/01 whose last part, taken for the year, changes like a day.
-func (t *table) checkShortYears(column int) error {
+func (t *Table) checkShortYears(column int) error {
 	firsts, lasts := map[string]bool{}, map[string]bool{}
-	for _, row := range t.rows {
+	for _, row := range t.Rows {
 		if parts := shortDate.FindSubmatch(row.cell(column)); parts != nil {
 			firsts[string(parts[1])], lasts[string(parts[2])] = true, true
 		}
@@ -163,11 +170,11 @@ func (t *table) checkShortYears(column int) error {
 		return nil
 	}
 	return fmt.Errorf("column %s: in %s the year may come first; give the layout, such as --time-format %%y-%%m-%%d, or else --day-first or --month-first",
-		t.list([]int{column}), excerpt(t.rows[0].cell(column)))
+		t.List([]int{column}), literal.Excerpt(t.Rows[0].cell(column)))
 }
 
 // calendarColumns gives year, month, day and so on, as far as the table has them.
-func (t *table) calendarColumns() (columns []int) {
+func (t *Table) calendarColumns() (columns []int) {
 	for _, name := range [...]string{"year", "month", "day", "hour", "minute", "second"} {
 		column := t.named(words(name))
 		if column < 0 {
@@ -179,46 +186,46 @@ func (t *table) calendarColumns() (columns []int) {
 }
 
 // findTimeFormat says what the numbers of a time column mean, where magnitude alone would mislead.
-func (t *table) findTimeFormat(columns []int, given string) (string, error) {
+func (t *Table) findTimeFormat(columns []int, given string) (string, error) {
 	if given != "" || len(columns) == 0 {
 		return given, nil
 	}
 	if t.kinds[columns[0]] != kindNumber {
 		return "", t.checkShortYears(columns[0])
 	}
-	numbers, parts := t.numbers(columns[0]), nameParts(leafName(t.names[columns[0]]))
+	numbers, parts := t.numbers(columns[0]), nameParts(leafName(t.Names[columns[0]]))
 	if len(numbers) == 0 {
 		return "", nil
 	}
-	if unit := slices.IndexFunc(parts, func(part string) bool { return epochUnits[part] != 0 }); unit >= 0 && len(columns) == 1 {
+	if unit := slices.IndexFunc(parts, func(part string) bool { return literal.IsEpochUnit(part) }); unit >= 0 && len(columns) == 1 {
 		return parts[unit], nil
 	}
 	low, high := slices.Min(numbers), slices.Max(numbers)
 	dated := slices.ContainsFunc(parts, words("date", "datetime", "ds", "day", "month", "year").has)
 	switch {
 	case len(columns) > 1, t.areCompactDates(columns[0], dated):
-		return formatCompact, nil
+		return literal.Compact, nil
 	case dated && low >= 1000 && high < 3000:
-		return formatYear, nil
+		return literal.Year, nil
 	case low < 20_000 || high > 80_000: // As spreadsheet dates, 1954 to 2119.
 		return "", nil
 	case dated:
-		return formatSerial, nil
+		return literal.Spreadsheet, nil
 	}
 	return "", fmt.Errorf("column %s: %v may be a spreadsheet's date or a count of seconds; say which with --time-format spreadsheet or --time-format s",
-		t.list(columns), math.Round(low*1e6)/1e6)
+		t.List(columns), math.Round(low*1e6)/1e6)
 }
 
 // areCompactDates recognises 20260310, and with a header such as "date" also 202603 and 2026031012.
-func (t *table) areCompactDates(column int, dated bool) bool {
-	parser, _ := newTimeParser(formatCompact, nil)
-	return !slices.ContainsFunc(t.rows, func(row sampleRow) bool {
+func (t *Table) areCompactDates(column int, dated bool) bool {
+	parser := literal.NewTimeParser(literal.Compact, nil)
+	return !slices.ContainsFunc(t.Rows, func(row Row) bool {
 		cell := row.cell(column)
 		if row.kind(column) != kindNumber {
 			return false
 		}
-		at, err := parser.read(cell)
+		at, err := parser.Read(cell)
 		unmistakable := len(cell) == len("20060102") || len(cell) == len("200601021504")
-		return err != nil || !dated && !unmistakable || at.first.Year() < 1900 || at.first.Year() > 2100
+		return err != nil || !dated && !unmistakable || at.First.Year() < 1900 || at.First.Year() > 2100
 	})
 }
