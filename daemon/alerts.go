@@ -22,15 +22,18 @@ func (p *partition) announce(events []detect.Event) map[string][][]byte {
 		p.next.alerts.Add(produce.Record{Key: []byte(event.Series), Value: alert})
 		if event.State == detect.Opened {
 			p.stream.metrics.Incidents.Inc()
+			if d := p.stream.daemon; d.pages() && !d.notifier.Fresh(event, time.Now()) {
+				p.unpaged[event.Series] = true
+			}
 		}
 	}
 	p.next.events = append(p.next.events, events...)
 	return bySeries
 }
 
-// heard notes that records have arrived.
-func (p *partition) heard(now time.Time) {
-	if p.mark.Position < p.published && !p.checkpoint.SilentSince.IsZero() {
+// heard notes that the records before a position have arrived.
+func (p *partition) heard(position int64, now time.Time) {
+	if position <= p.published && !p.checkpoint.SilentSince.IsZero() {
 		return // A replay is no news.
 	}
 	if closed := p.watchdog.Heard(now, nil); len(closed) > 0 {
@@ -51,10 +54,31 @@ func (p *partition) watch(now time.Time) {
 		p.checkpoint.SilentSince = opened[0].Start
 		p.checkpoint.Write(p.into(p.next.state))
 	}
-	if d := p.stream.daemon; len(d.config.Alertmanager.URLs) > 0 && now.Sub(p.refreshed) >= alertmanager.Refresh {
-		p.refreshed = now
-		p.next.events = p.watchdog.Incidents(now, append(p.next.events, p.engine.OpenIncidents()...))
+	if p.stream.daemon.pages() {
+		p.renew(now)
 	}
+}
+
+// renew passes the open incidents to the pager when their leases are due. One that was too old to
+// page goes as soon as the stream has caught up with it.
+func (p *partition) renew(now time.Time) {
+	due := now.Sub(p.refreshed) >= alertmanager.Refresh
+	if due {
+		p.refreshed = now
+	} else if len(p.unpaged) == 0 {
+		return
+	}
+	unpaged := map[string]bool{}
+	for _, event := range p.openIncidents(now) {
+		fresh := p.stream.daemon.notifier.Fresh(&event, now)
+		if !fresh {
+			unpaged[event.Series] = true
+		}
+		if due || fresh && p.unpaged[event.Series] {
+			p.next.events = append(p.next.events, event)
+		}
+	}
+	p.unpaged = unpaged
 }
 
 // resumeSilence takes over the previous owner's open incident, if there is one, and announces it

@@ -4,7 +4,7 @@
 // Delivery is at least once. For each batch of readings the order is fixed: messages, then
 // snapshots, then alerts, and only then the offset. So whatever a crash interrupts is done again,
 // with the same ids, and nothing relies on a write that may not have happened. Kafka does not fence
-// our writes; an owner that has lost its partition is harmless instead. See docs/state.md.
+// our writes; those of an owner that has lost its partition are harmless instead. See docs/state.md.
 package daemon
 
 import (
@@ -151,6 +151,8 @@ func (d *Daemon) Reload() {
 		s.log.Info("loaded model", "model", s.model())
 	}
 }
+
+func (d *Daemon) pages() bool { return len(d.config.Alertmanager.URLs) > 0 }
 
 func (d *Daemon) setTrouble(err error) {
 	d.mu.Lock()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"tidecast/daemon/metrics"
 	"tidecast/forecast/detect"
 	"tidecast/sink/produce"
 )
@@ -15,6 +16,8 @@ type delivery struct {
 	state, alerts, cleanup *produce.Buffer
 	// events are the alerts again, for the pager.
 	events []detect.Event
+	// ownerOnly is set if cleanup would do harm coming from a stale owner.
+	ownerOnly bool
 	// position may be committed once everything is written.
 	position int64
 
@@ -45,7 +48,7 @@ func (p *partition) deliverAll(ctx context.Context) error {
 
 // deliver writes in the one order that a crash may interrupt anywhere:
 //   - A restore skips the readings that a snapshot holds, so their messages go first.
-//   - An incident must be in a snapshot before it is announced, or nobody might ever close it.
+//   - An incident is announced only once every later owner is sure to find its record, and so to close it.
 //   - An evicted series' snapshot goes only once its incidents are announced as closed.
 func (p *partition) deliver(ctx context.Context, d *delivery) error {
 	if err := p.flush(ctx, d.output); err != nil {
@@ -57,16 +60,22 @@ func (p *partition) deliver(ctx context.Context, d *delivery) error {
 		s.metrics.Messages.Add(float64(d.messages))
 		s.metrics.Forecasts.Add(float64(d.forecasts))
 	}
-	for _, buffer := range []*produce.Buffer{d.deadLetters, d.state, d.alerts, d.cleanup} {
-		if err := p.flush(ctx, buffer); err != nil {
+	if err := p.flush(ctx, d.deadLetters, d.state); err != nil {
+		return err
+	}
+	if d.alerts.Size() > 0 || d.ownerOnly {
+		if err := p.persist(ctx, metrics.Commit, func() error { return p.group.proveOwnership(p.topic) }); err != nil {
 			return err
 		}
+	}
+	if err := p.flush(ctx, d.alerts, d.cleanup); err != nil {
+		return err
 	}
 	p.acknowledge(p.number, d.position)
 	if len(d.events) > 0 {
 		s.daemon.notifier.Notify(s.Name, d.events)
 		s.daemon.server.Record(s.Name, d.events)
 	}
-	d.events, d.messages, d.forecasts = nil, 0, 0
+	d.events, d.ownerOnly, d.messages, d.forecasts = nil, false, 0, 0
 	return nil
 }

@@ -27,11 +27,8 @@ const (
 	allBatches   = math.MaxInt32
 )
 
-// offsets are by topic and partition.
-type offsets = map[string]map[int]int64
-
 // group is the instance's membership. Kafka takes every partition away at each rebalance, but a
-// worker whose partition comes back keeps its state, which is still true of the log.
+// worker whose partition comes straight back keeps its state, which is still true of the log.
 type group struct {
 	daemon   *Daemon
 	balancer stickyBalancer
@@ -41,6 +38,7 @@ type group struct {
 	held     bool
 	// stopping is closed to ask the workers to finish.
 	stopping         chan struct{}
+	commits          commits
 	commitComplaints rate.Sometimes
 
 	mu      sync.Mutex
@@ -119,15 +117,14 @@ func (g *group) serve(ctx context.Context, generation *kafka.Generation) {
 	done := make(chan struct{})
 	generation.Start(func(current context.Context) { // To return from this is to end the generation.
 		g.assign(ctx, generation)
-		committed := offsets{}
-		g.keepCommitting(ctx, current.Done(), generation, committed)
+		g.keepCommitting(ctx, current.Done(), generation)
 		stopping := ctx.Err() != nil
 		if stopping {
 			g.drain()
 		} else {
 			g.hold(ctx)
 		}
-		g.commit(generation, committed)
+		g.commit()
 		close(done)
 		if stopping {
 			<-current.Done()
@@ -137,7 +134,7 @@ func (g *group) serve(ctx context.Context, generation *kafka.Generation) {
 }
 
 // keepCommitting returns when ctx or the generation ends, or when a new assignment is needed.
-func (g *group) keepCommitting(ctx context.Context, ended <-chan struct{}, generation *kafka.Generation, committed offsets) {
+func (g *group) keepCommitting(ctx context.Context, ended <-chan struct{}, generation *kafka.Generation) {
 	ctx, cancel := context.WithCancel(ctx)
 	var watcher sync.WaitGroup
 	defer watcher.Wait()
@@ -149,7 +146,7 @@ func (g *group) keepCommitting(ctx context.Context, ended <-chan struct{}, gener
 	for ticks := time.Tick(g.beat()); ; {
 		select {
 		case <-ticks:
-			g.commit(generation, committed)
+			g.commit()
 		case <-ended:
 			return
 		case <-ctx.Done():
@@ -197,11 +194,13 @@ func (g *group) assign(ctx context.Context, generation *kafka.Generation) {
 		owned[topic] = slices.Sorted(maps.Keys(assigned[topic]))
 	}
 	mine := *g.balancer.claim.Load()
+	// In a generation that we missed, another owner may have announced incidents that we know nothing of.
+	unbroken := generation.ID == mine.Generation+1
 	mine.Generation, mine.Owned = generation.ID, owned
 	g.balancer.claim.Store(&mine)
 
 	for _, w := range g.all() {
-		if !w.fits(assigned[w.topic]) {
+		if !unbroken || !w.fits(assigned[w.topic]) {
 			w.cancel()
 			<-w.done
 			g.mu.Lock()
@@ -209,6 +208,9 @@ func (g *group) assign(ctx context.Context, generation *kafka.Generation) {
 			g.mu.Unlock()
 		}
 	}
+	g.commits.Lock() // Until all of a topic's workers are there to be counted.
+	defer g.commits.Unlock()
+	g.commits.generation, g.commits.stored = generation, offsets{}
 	for _, s := range g.daemon.streams {
 		for number, offset := range assigned[s.topics.Input] {
 			g.start(ctx, workerKey{s, s.topics.Input, number}, map[int]int64{number: offset}, runPartition)
@@ -235,35 +237,6 @@ func (g *group) all() []*worker {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return slices.Collect(maps.Values(g.workers))
-}
-
-// commit stores the offsets that have moved since committed. Where streams share a topic, that is
-// the offset of the slowest.
-func (g *group) commit(generation *kafka.Generation, committed offsets) {
-	done := offsets{}
-	for _, w := range g.all() {
-		if done[w.topic] == nil {
-			done[w.topic] = map[int]int64{}
-		}
-		for partition, offset := range w.acknowledged() {
-			if other, ok := done[w.topic][partition]; !ok || offset < other {
-				done[w.topic][partition] = offset
-			}
-		}
-	}
-	moved := offsets{}
-	for topic, partitions := range done {
-		maps.DeleteFunc(partitions, func(_ int, offset int64) bool { return offset == noOffset })
-		if len(partitions) > 0 && !maps.Equal(partitions, committed[topic]) {
-			moved[topic] = partitions
-		}
-	}
-	if err := generation.CommitOffsets(moved); err != nil {
-		g.daemon.metrics.KafkaErrors(metrics.Commit).Inc()
-		g.commitComplaints.Do(func() { g.daemon.log.Warn("cannot commit offsets; some messages may be repeated", "error", err) })
-		return
-	}
-	maps.Copy(committed, moved)
 }
 
 // drain lets the workers finish, and cuts off those that take too long.

@@ -165,3 +165,10 @@ func incidents(t *testing.T, k *rig.Kafka) (opened, open map[string]bool) {
 	}
 	return opened, open
 }
+
+func requireOneClosedIncident(t *testing.T, k *rig.Kafka) {
+	t.Helper()
+	if opened, open := incidents(t, k); len(opened) != 1 || len(open) > 0 {
+		t.Errorf("%d incidents were opened, and %d are still open", len(opened), len(open))
+	}
+}

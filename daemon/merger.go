@@ -161,10 +161,8 @@ func (m *merger) deliver(ctx context.Context, partitions int) error {
 		return err
 	}
 	defer m.group.inFlight.Release(1)
-	for _, buffer := range []*produce.Buffer{m.keyed, m.deadLetters} {
-		if err := m.flush(ctx, buffer); err != nil {
-			return err
-		}
+	if err := m.flush(ctx, m.keyed, m.deadLetters); err != nil {
+		return err
 	}
 	for partition := range partitions {
 		m.acknowledge(partition, m.merge.Position(partition))

@@ -44,6 +44,8 @@ type partition struct {
 	checkpoint changelog.Checkpoint
 	// Wall times: of the restore's start, the last checkpoint and the last refresh of the pager.
 	began, checkpointed, refreshed time.Time
+	// unpaged holds the series with an open incident that was too old to page.
+	unpaged map[string]bool
 
 	// next is being filled while previous is being written.
 	next, previous *delivery
@@ -61,7 +63,7 @@ func runPartition(ctx context.Context, w *worker) error {
 		return err
 	}
 	p := &partition{
-		worker: w, decoder: decoder, forecaster: w.stream.forecaster.Load(), began: time.Now(),
+		worker: w, decoder: decoder, forecaster: w.stream.forecaster.Load(), began: time.Now(), unpaged: map[string]bool{},
 		next: w.stream.newDelivery(), previous: w.stream.newDelivery(), deliveries: make(chan *delivery),
 	}
 	name := fmt.Sprintf("%s/%d", w.stream.Name, w.number)
@@ -135,7 +137,7 @@ func (p *partition) compute(ctx, reading context.Context, pages <-chan *consume.
 // take runs a page through the engine, a batch at a time.
 func (p *partition) take(ctx, reading context.Context, page *consume.Page) error {
 	fetched, size := time.Now(), p.forecaster.BatchSize()
-	p.heard(fetched)
+	p.heard(page.Next, fetched)
 	for records, last := page.Records, false; !last; {
 		err := reading.Err()
 		if err != nil {
@@ -258,6 +260,7 @@ func (p *partition) send(ctx context.Context, fill func(now time.Time)) error {
 	}
 	now := time.Now()
 	fill(now)
+	p.trackIncidents()
 	p.saveCheckpoint(now)
 	p.report(now)
 	p.next.position = p.mark.Position

@@ -12,7 +12,6 @@ import (
 	"tidecast/daemon/repartition"
 	"tidecast/forecast"
 	"tidecast/ingest/consume"
-	"tidecast/sink/produce"
 )
 
 // restore loads the partition's snapshots and sets its mark at the floor. Whatever it has to write
@@ -23,7 +22,7 @@ func (p *partition) restore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.checkpoint.Input = identify(s.source, s.input)
+	p.checkpoint.Input, p.checkpoint.Generation = identify(s.source, s.input), p.generation
 	if contents.Checkpoint != nil {
 		if err := s.checkInput(contents.Checkpoint.Input, p.checkpoint.Input); err != nil {
 			return err
@@ -41,9 +40,13 @@ func (p *partition) restore(ctx context.Context) error {
 		maps.Copy(p.seen, floor.Seen)
 	}
 	p.ledger = changelog.NewLedger(contents, s.daemon.config.State.SnapshotInterval, p.into(p.next.state))
-	if err := p.restoreSeries(ctx, contents); err != nil {
+	owed := contents.Owed()
+	if err := p.restoreSeries(ctx, contents, owed); err != nil {
 		return err
 	}
+	p.adoptIncidents(contents, owed)
+	// No offset may be committed before there is a floor to replay from.
+	p.checkpoint.Write(p.into(p.next.cleanup))
 	p.update(func() { p.worker.engine = p.engine })
 	return nil
 }
@@ -100,12 +103,11 @@ func (p *partition) findStart(ctx context.Context, contents *changelog.Contents)
 	if furthest > end {
 		return beyondEnd(p.topic, p.number, furthest, end)
 	}
-	// No offset may be committed before there is a floor to replay from.
-	p.checkpoint.Write(p.into(p.next.state))
 	return nil
 }
 
-func (p *partition) restoreSeries(ctx context.Context, contents *changelog.Contents) error {
+// restoreSeries also sends the alerts that may not have gone out, and strikes their incidents from owed.
+func (p *partition) restoreSeries(ctx context.Context, contents *changelog.Contents, owed map[string][]byte) error {
 	damaged := contents.Damaged()
 	// The order of an engine's series decides which gives way when it is full, so it is not left to chance.
 	for _, series := range slices.Sorted(maps.Keys(contents.Snapshots)) {
@@ -114,47 +116,27 @@ func (p *partition) restoreSeries(ctx context.Context, contents *changelog.Conte
 		}
 		snapshot := contents.Snapshots[series]
 		delete(contents.Snapshots, series) // Its memory can serve the next series.
-		if snapshot.AlertsSentBy > p.published {
-			for _, alert := range snapshot.Alerts {
-				p.next.alerts.Add(produce.Record{Key: []byte(series), Value: alert})
-			}
-		}
-		switch err := p.restoreOne(snapshot); {
+		_, err := p.engine.Restore(snapshot.State)
+		switch {
 		case errors.Is(err, forecast.ErrNewerSnapshot):
 			return fmt.Errorf("%s/%d: %w", p.stream.changelog.Name, p.number, err)
 		case err != nil:
 			damaged = append(damaged, fmt.Errorf("series %q: %w", series, err))
 			p.ledger.Forget(series, p.into(p.next.cleanup))
+		case !p.forecaster.Selects(series):
+			p.ledger.Forget(series, p.into(p.next.cleanup))
 		default:
 			p.stream.metrics.RestoredSeries.Inc()
+			if snapshot.AlertsSentBy > p.published {
+				for _, alert := range snapshot.Alerts {
+					delete(owed, p.resend(alert))
+				}
+			}
 		}
 	}
 	for _, err := range damaged {
 		p.stream.metrics.DamagedSnapshots.Inc()
 		p.stream.seriesComplaints.Do(func() { p.log.Error("damaged snapshot; its series loses its history", "error", err) })
 	}
-	return nil
-}
-
-// restoreOne loads a series. One that the stream's patterns now exclude has its incidents closed.
-func (p *partition) restoreOne(snapshot *changelog.Snapshot) error {
-	if p.forecaster.Selects(snapshot.Series) {
-		_, err := p.engine.Restore(snapshot.State)
-		return err
-	}
-	settings := p.forecaster.Settings()
-	settings.Include, settings.Exclude, settings.Prototypes = nil, nil, ""
-	unfiltered, err := forecast.NewStreamWithModel(settings, p.forecaster.Model(), nil)
-	if err != nil {
-		return err
-	}
-	engine := forecast.NewEngine(unfiltered, "")
-	if _, err := engine.Restore(snapshot.State); err != nil {
-		return err
-	}
-	var out forecast.Output
-	engine.Evict(snapshot.Series, &out)
-	p.announce(out.Events)
-	p.ledger.Forget(snapshot.Series, p.into(p.next.cleanup))
 	return nil
 }

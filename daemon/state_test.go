@@ -16,14 +16,15 @@ import (
 	"tidecast/window"
 )
 
-// snapshotsOf returns the changelog's snapshots of a series, oldest first.
-func snapshotsOf(k *rig.Kafka, series string) (snapshots []*kgo.Record) {
-	for _, record := range k.Read(k.Changelog()) {
+// damage flips a bit in the newest snapshot of a series.
+func damage(k *rig.Kafka, series string) {
+	for _, record := range slices.Backward(k.Read(k.Changelog())) {
 		if bytes.HasSuffix(record.Key, []byte(series)) && record.Value != nil {
-			snapshots = append(snapshots, &kgo.Record{Topic: record.Topic, Key: record.Key, Value: record.Value})
+			record.Value[len(record.Value)/2] ^= 1
+			k.Produce(&kgo.Record{Topic: record.Topic, Key: record.Key, Value: record.Value})
+			return
 		}
 	}
-	return snapshots
 }
 
 func TestAStaleOwnersLateWriteChangesNothing(t *testing.T) {
@@ -44,10 +45,7 @@ func TestADamagedSnapshotCostsOneSeriesItsHistory(t *testing.T) {
 	k, cfg := setUp(t, rig.New, 1)
 	readings := rig.Readings(2, 2, 60)
 	runThrough(t, k, cfg, rig.Records(readings[:60])).stop()
-	snapshots := snapshotsOf(k, "meter-1")
-	damaged := snapshots[len(snapshots)-1]
-	damaged.Value[len(damaged.Value)/2] ^= 1
-	k.Produce(damaged)
+	damage(k, "meter-1")
 
 	for _, want := range []float64{1, 0} {
 		d := runThrough(t, k, cfg, nil)
@@ -99,6 +97,14 @@ func TestAnIncidentIsClosedWhateverChangesInACrash(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnIncidentIsClosedThoughItsSnapshotIsDamaged(t *testing.T) {
+	k, cfg := setUp(t, rig.New, 1)
+	runThrough(t, k, cfg, rig.Records(rig.Readings(3, 1, midIncident))).stop()
+	damage(k, "meter-0")
+	runThrough(t, k, cfg, nil).stop()
+	requireOneClosedIncident(t, k)
 }
 
 func TestAnAlertThatWasSavedButNotSentIsSentAfterACrash(t *testing.T) {

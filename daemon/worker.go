@@ -40,6 +40,8 @@ type worker struct {
 	log    *slog.Logger
 	cancel context.CancelFunc
 	done   chan struct{}
+	// generation is the group's when the worker started.
+	generation int32
 	// decoded counts records, and at nextReview the settings that none has matched are logged.
 	decoded, nextReview int
 
@@ -55,7 +57,8 @@ type worker struct {
 func startWorker(ctx context.Context, g *group, key workerKey, committed map[int]int64, run func(context.Context, *worker) error) *worker {
 	w := &worker{
 		workerKey: key, group: g, log: key.stream.log.With("partition", key.number), done: make(chan struct{}),
-		acked: maps.Clone(committed), ends: map[int]int64{}, restoring: true, problems: map[metrics.Operation]error{},
+		generation: g.balancer.claim.Load().Generation,
+		acked:      maps.Clone(committed), ends: map[int]int64{}, restoring: true, problems: map[metrics.Operation]error{},
 	}
 	ctx, w.cancel = context.WithCancel(ctx)
 	go func() {
@@ -72,16 +75,15 @@ func startWorker(ctx context.Context, g *group, key workerKey, committed map[int
 	return w
 }
 
-// fits reports whether the worker can go on under a new assignment of its topic: it has the same
-// partitions, and no other instance has been further in them meanwhile.
-func (w *worker) fits(committed map[int]int64) bool {
+// fits reports whether a new assignment of the worker's topic leaves it the same partitions.
+func (w *worker) fits(assigned map[int]int64) bool {
 	acked := w.acknowledged()
-	for partition, offset := range acked {
-		if theirs, ok := committed[partition]; !ok || theirs > offset {
+	for partition := range acked {
+		if _, ok := assigned[partition]; !ok {
 			return false
 		}
 	}
-	return w.number != metrics.Merger || len(acked) == len(committed)
+	return w.number != metrics.Merger || len(acked) == len(assigned)
 }
 
 func (w *worker) update(change func()) {
@@ -136,8 +138,14 @@ func (w *worker) persist(ctx context.Context, kind metrics.Operation, operation 
 	}
 }
 
-func (w *worker) flush(ctx context.Context, buffer *produce.Buffer) error {
-	return w.persist(ctx, metrics.Produce, func() error { return w.stream.daemon.kafka.Flush(ctx, buffer) })
+// flush writes the buffers one after the other.
+func (w *worker) flush(ctx context.Context, buffers ...*produce.Buffer) error {
+	for _, buffer := range buffers {
+		if err := w.persist(ctx, metrics.Produce, func() error { return w.stream.daemon.kafka.Flush(ctx, buffer) }); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (w *worker) bounds(ctx context.Context, topic string, partition int) (first, end int64, err error) {

@@ -70,16 +70,6 @@ func (e *Engine) leastMissed(newcomer *Input) *series {
 	return victim
 }
 
-// Evict forgets a series, and replaces the contents of out with the closing of its incidents.
-func (e *Engine) Evict(name string, out *Output) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	out.reset()
-	if s := e.byName[name]; s != nil {
-		e.evict(s, out)
-	}
-}
-
 func (e *Engine) evict(s *series, out *Output) {
 	first := len(out.Events)
 	out.Events = s.detector.Close(s.name, out.Events)

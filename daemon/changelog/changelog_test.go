@@ -148,8 +148,9 @@ func TestFormatVersion1(t *testing.T) {
 	}
 	checkpoint := &Checkpoint{
 		Floor: Mark{Position: 88000, Seen: repartition.Seen{3: {500, 1}}},
-		Input: Input{Partitions: 4, TopicID: "0a", SourceID: "0b"}, SilentSince: time.Unix(1773144000, 0).UTC(),
+		Input: Input{Partitions: 4, TopicID: "0a", SourceID: "0b"}, Generation: 7, SilentSince: time.Unix(1773144000, 0).UTC(),
 	}
+	incident, closing := Incident{Generation: 7, ID: "ec30684441aed358"}, []byte(`{"state":"closed"}`)
 	text, err := os.ReadFile("testdata/v1.hex")
 	if err != nil {
 		t.Fatal(err)
@@ -163,7 +164,11 @@ func TestFormatVersion1(t *testing.T) {
 	if contents := stored.read(); !reflect.DeepEqual(contents.Snapshots["meter-7"], snapshot) || !reflect.DeepEqual(contents.Checkpoint, checkpoint) {
 		t.Errorf("read %+v and %+v", contents.Snapshots["meter-7"], contents.Checkpoint)
 	}
+	if incidents := stored.read().Incidents; !bytes.Equal(incidents[incident], closing) {
+		t.Errorf("read %v", incidents)
+	}
 	NewLedger(new(Contents), time.Hour, nil).Save(snapshot, written.write)
+	incident.Write(closing, written.write)
 	checkpoint.Write(written.write)
 	if !reflect.DeepEqual(written, stored) {
 		t.Errorf("wrote %x", written)

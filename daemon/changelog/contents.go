@@ -15,6 +15,8 @@ type Contents struct {
 	Checkpoint *Checkpoint
 	// Snapshots holds each series' newest snapshot.
 	Snapshots map[string]*Snapshot
+	// Incidents holds the closing alert in each record, or nil if that is damaged.
+	Incidents map[Incident][]byte
 
 	damaged  map[slot]error
 	obsolete map[slot]bool
@@ -31,10 +33,13 @@ type slot struct {
 func (c *Contents) Add(key, value []byte) error {
 	if c.Snapshots == nil {
 		c.Snapshots, c.damaged, c.obsolete = map[string]*Snapshot{}, map[slot]error{}, map[slot]bool{}
+		c.Incidents = map[Incident][]byte{}
 	}
 	var err error
 	if series, origin, ok := parseSnapshotKey(key); ok {
 		err = c.addSnapshot(slot{series, origin}, key, value)
+	} else if incident, ok := parseIncidentKey(key); ok {
+		err = c.addIncident(incident, key, value)
 	} else if string(key) == checkpointKey && value != nil {
 		err = c.addCheckpoint(value)
 	}

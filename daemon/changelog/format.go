@@ -20,6 +20,7 @@ const (
 	version = 1
 
 	snapshotKind  = 's'
+	incidentKind  = 'i'
 	checkpointKey = "checkpoint"
 	checksumBytes = 4
 )
@@ -59,6 +60,8 @@ type Checkpoint struct {
 	Floor Mark `json:"floor"`
 	// Input identifies the log that the positions refer to.
 	Input Input `json:"input"`
+	// Generation is the group's when the writer took over.
+	Generation int32 `json:"generation"`
 	// SilentSince is set while an incident is open because the partition receives nothing.
 	SilentSince time.Time `json:"silent_since,omitzero"`
 }

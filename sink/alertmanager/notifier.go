@@ -84,7 +84,7 @@ func (n *Notifier) Notify(stream string, events []detect.Event) {
 	now := time.Now()
 	for i := range events {
 		e := &events[i]
-		fresh := now.Sub(e.Time).Seconds() <= n.maxAge.Seconds()+2*e.Step.Seconds()
+		fresh := n.Fresh(e, now)
 		if !fresh && e.State == detect.Opened {
 			n.counters.stale.Add(1)
 		}
@@ -93,6 +93,11 @@ func (n *Notifier) Notify(stream string, events []detect.Event) {
 			p.queue(stream+"/"+a.Labels["incident"], a, e.State == detect.Closed, fresh, now)
 		}
 	}
+}
+
+// Fresh reports whether an event is recent enough to page.
+func (n *Notifier) Fresh(e *detect.Event, now time.Time) bool {
+	return now.Sub(e.Time).Seconds() <= n.maxAge.Seconds()+2*e.Step.Seconds()
 }
 
 // Stats returns the counts so far.
