@@ -70,7 +70,7 @@ func (c *Collector) ReadTime(text []byte) (literal.Instant, error) {
 func (c *Collector) recordTime() (literal.Instant, error) {
 	// Kafka says "no timestamp" with -1 ms.
 	if c.stamp.UnixMilli() <= 0 {
-		return literal.Instant{}, Refuse(ReasonTime, "no time in the payload, and no timestamp on the record; name the field that has the time")
+		return literal.Instant{}, ErrNoTime
 	}
 	return literal.Instant{First: c.stamp.UTC()}, nil
 }

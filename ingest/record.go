@@ -73,6 +73,9 @@ func Refuse(reason Reason, format string, args ...any) error {
 	return &RecordError{Reason: reason, Err: fmt.Errorf(format, args...)}
 }
 
+// ErrNoTime refuses a record that gives a reading no time at all.
+var ErrNoTime = Refuse(ReasonTime, "no time in the payload, and no timestamp on the record; name the field that has the time")
+
 var errTooManyReadings = Refuse(ReasonLimit, "more than %d readings in one record", MaxReadings)
 
 // ErrRegistryUnavailable is wrapped by the error for a record whose schema cannot be fetched now.

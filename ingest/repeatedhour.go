@@ -18,6 +18,8 @@ type repeatedHour struct {
 type hourVisit struct {
 	at    time.Time
 	first bool // no other came before it
+	// paired is set if a file gave the first time twice, as one does that is sorted by the wall clock.
+	paired bool
 }
 
 // maxHourVisits bounds the memory that a flood of series can take.
@@ -50,15 +52,16 @@ func (h *repeatedHour) resolve(series string, at literal.Instant, stamp time.Tim
 	switch {
 	case near(stamp, at.Repeat/4):
 		chosen = nearest(stamp)
-	case revisit && visit.first && visit.at.Equal(early): // hourly readings
-		chosen = late
+	case revisit && (visit.first || visit.paired) && visit.at.Equal(early): // hourly readings, or pairs
+		chosen, visit.paired = late, stamp.IsZero()
+	case revisit && visit.paired:
 	case revisit && visit.first && visit.at.Equal(late): // hourly readings, newest first
 	case revisit:
 		chosen = nearest(visit.at)
 	case stamp.IsZero() && near(h.lastPlain, at.Repeat): // a file
 		chosen = nearest(h.lastPlain)
 	}
-	h.series[series] = hourVisit{at: chosen, first: !revisit}
+	h.series[series] = hourVisit{at: chosen, first: !revisit, paired: revisit && visit.paired}
 	if chosen.Equal(early) && !stamp.IsZero() && !near(stamp, at.Repeat/4) {
 		return at
 	}

@@ -155,6 +155,8 @@ func (g gaps) singles(step float64) (count int) {
 // similar reports whether two steps are close enough to share a history's slots.
 func similar(a, b float64) bool { return max(a, b) < 1.12*min(a, b) }
 
+func (c *cadence) lastGap() float64 { return float64(c.recent[(c.seen+memory-1)%memory]) }
+
 // longest is the longest recent gap.
 func (c *cadence) longest() float64 { return float64(slices.Max(c.recent[:])) }
 

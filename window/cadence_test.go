@@ -154,6 +154,18 @@ func TestMonthEndsStayMonthEnds(t *testing.T) {
 	}
 }
 
+func TestADayOfTheMonthOutlastsShortMonths(t *testing.T) {
+	for _, dayOfMonth := range []int{28, 30} {
+		f := newFeeder(t, Options{})
+		for m := range time.Month(14) { // up to February
+			f.send(Reading{Time: time.Date(2025, 1+m, min(dayOfMonth, monthLength(2025, 1+m)), 0, 0, 0, 0, time.UTC), Value: 1})
+		}
+		if want := time.Date(2026, time.March, dayOfMonth, 0, 0, 0, 0, time.UTC); !f.TimeAt(1).Equal(want) {
+			t.Errorf("after %v comes %v, not %v", f.Last(), f.TimeAt(1), want)
+		}
+	}
+}
+
 func TestExtraReportsLeaveAnHourlyStationHourly(t *testing.T) {
 	random, f := seeded(1), newFeeder(t, Options{})
 	for h := range 2000 {

@@ -42,7 +42,7 @@ func (s *Series) TimeAt(steps int) time.Time {
 	step, r := s.cadence.step, s.rules
 	switch months := step / month; {
 	case s.cadence.regular && months >= 1 && months == math.Round(months):
-		return addMonths(s.last, steps*int(months), r.location)
+		return s.addMonths(steps * int(months))
 	case s.onLocalDays():
 		wall := r.zone.wall(float64(s.last.Unix()))
 		return after(s.last, r.zone.unix(wall+float64(steps)*step)-float64(s.last.Unix()))
@@ -63,19 +63,28 @@ func (s *Series) onLocalDays() bool {
 }
 
 // addMonths keeps the day of the month where it exists, and a month's last day last.
-func addMonths(t time.Time, months int, location *time.Location) time.Time {
-	if t.Unix()%day == 0 && t.In(location).Hour() != 0 {
+func (s *Series) addMonths(months int) time.Time {
+	location := s.rules.location
+	if s.last.Unix()%day == 0 && s.last.In(location).Hour() != 0 {
 		location = time.UTC
 	}
-	t = t.In(location)
+	t := s.last.In(location)
 	y, m, d := t.Date()
-	length := func(m time.Month) int { return time.Date(y, m+1, 0, 0, 0, 0, 0, time.UTC).Day() }
-	target := m + time.Month(months)
-	if d == length(m) || d > length(target) {
-		d = length(target)
+	if d == monthLength(y, m) {
+		// A series of the 28th or the 30th also ends short months. The point before tells which it is.
+		before := t.AddDate(0, 0, -int(math.Round(s.cadence.lastGap()/day)))
+		if before.Day() >= d && before.Day() < monthLength(before.Year(), before.Month()) {
+			d = before.Day()
+		} else {
+			d = 31
+		}
 	}
+	target := m + time.Month(months)
+	d = min(d, monthLength(y, target))
 	return time.Date(y, target, d, t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), location).UTC()
 }
+
+func monthLength(y int, m time.Month) int { return time.Date(y, m+1, 0, 0, 0, 0, 0, time.UTC).Day() }
 
 // Even reports whether the next count steps lie exactly Step apart. Months, closed hours and local
 // days across a clock change do not, and a forecast must then list each TimeAt.

@@ -21,6 +21,7 @@ const (
 type cellReader struct {
 	*lineReader
 	separator byte
+	first     int // the line on which the last row began
 	cells     [][]byte
 	detached  int // cells that no longer point into a line
 	unquoted  []byte
@@ -35,14 +36,14 @@ func (r *cellReader) nextRow() ([][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	start := r.number
+	r.first = r.number
 	r.cells, r.detached, r.unquoted = r.cells[:0], 0, r.unquoted[:0]
 	filled := 0
 	for more := true; more; {
 		var cell []byte
 		if line = skipPadding(line); len(line) > 0 && line[0] == '"' {
 			if cell, line, err = r.quoted(line[1:]); err != nil {
-				return nil, fmt.Errorf("line %d: %w", start, err)
+				return nil, fmt.Errorf("line %d: %w", r.first, err)
 			}
 		}
 		var rest []byte
@@ -55,7 +56,7 @@ func (r *cellReader) nextRow() ([][]byte, error) {
 			rest = append(slices.Clip(cell), rest...)
 		}
 		if r.cells = append(r.cells, bytes.TrimSpace(rest)); len(r.cells) > infer.MaxColumns {
-			return nil, fmt.Errorf("line %d has more than %d columns", start, infer.MaxColumns)
+			return nil, fmt.Errorf("line %d has more than %d columns", r.first, infer.MaxColumns)
 		}
 		if len(r.cells[len(r.cells)-1]) > 0 {
 			filled = len(r.cells)

@@ -19,13 +19,14 @@ import (
 type csvReader struct {
 	cellReader
 	*infer.Roles
-	table    *infer.Table
-	out      *ingest.Collector
-	booleans bool
+	table   *infer.Table
+	out     *ingest.Collector
+	options *Options
 	// mark is the file's decimal mark, or 0 while no number has needed one. A column may prove another.
 	mark        byte
 	columnMarks []byte
-	step        time.Duration
+
+	toldOfQuote, toldOfShortRow bool
 
 	// fields are the values' names, and known their series under the name cells in key.
 	fields       [][]byte
@@ -45,11 +46,11 @@ func openCSV(text *rewinder, options *Options) (*csvReader, error) {
 	if options.MappingOfTopic && t.IsPlain() {
 		m = ingest.Mapping{Counters: m.Plain().Counters}
 	}
-	r := &csvReader{table: t, booleans: m.Booleans, mark: options.DecimalMark, step: options.Step, untimed: map[string]int64{}}
+	r := &csvReader{table: t, options: options, mark: options.DecimalMark, untimed: map[string]int64{}}
 	if r.Roles, err = t.FindRoles(m); err != nil {
 		return nil, err
 	}
-	if r.Time == nil && r.step <= 0 {
+	if r.Time == nil && r.options.Step <= 0 {
 		return nil, fmt.Errorf("none of the columns %s holds dates; name the time with --time and its layout with --time-format, or give the rows' spacing with --step", t.ListAll())
 	}
 	r.separator, r.columnMarks = separator, make([]byte, len(t.Names))
@@ -98,7 +99,25 @@ func (r *csvReader) next(dst []window.Reading) ([]window.Reading, error) {
 	if err != nil && len(dst) == before && (isComment(cells) || r.isHeader(cells)) {
 		return dst, nil
 	}
+	if err != nil && r.isShuffledHeader(cells) {
+		return dst, fmt.Errorf("%s has the header again, with its columns in another order; read the parts as separate files", r.position())
+	}
+	if r.number > r.first || err == nil && len(r.cells) < len(r.table.Names) {
+		r.warnOfShape()
+	}
 	return dst, err
+}
+
+// warnOfShape tells, once each, of two kinds of row that are valid but are usually damage.
+func (r *csvReader) warnOfShape() {
+	columns, breaks := len(r.table.Names), r.number-r.first
+	if breaks > 0 && !r.toldOfQuote && bytes.Count(r.unquoted, []byte{r.separator}) >= breaks*(columns-1) {
+		r.toldOfQuote = true
+		r.options.warn("lines %d to %d are read as one row, since a quote on the first is closed only on the last", r.first, r.number)
+	} else if len(r.cells) < columns && !r.toldOfShortRow {
+		r.toldOfShortRow = true
+		r.options.warn("%s has %d cells under %d columns; in such rows the last columns count as missing", r.position(), len(r.cells), columns)
+	}
 }
 
 func (r *csvReader) selected(cells [][]byte) bool {
@@ -113,6 +132,15 @@ func (r *csvReader) selected(cells [][]byte) bool {
 // isHeader recognises the header again, as in files that were joined end to end.
 func (r *csvReader) isHeader(cells [][]byte) bool {
 	return r.table.Header != nil && slices.EqualFunc(cells, r.table.Header.Cells, bytes.Equal)
+}
+
+func (r *csvReader) isShuffledHeader(cells [][]byte) bool {
+	header := r.table.Header
+	if header == nil || len(cells) != len(header.Cells) || r.isHeader(cells) || !slices.Contains(r.table.Names, string(cells[0])) {
+		return false
+	}
+	sorted := func(cells [][]byte) [][]byte { return slices.SortedFunc(slices.Values(cells), bytes.Compare) }
+	return slices.EqualFunc(sorted(cells), sorted(header.Cells), bytes.Equal)
 }
 
 func (r *csvReader) read(cells [][]byte) (refusal error) {
@@ -183,16 +211,12 @@ func (r *csvReader) readTime(cells [][]byte) (literal.Instant, error) {
 	if r.Time == nil {
 		row := r.untimed[string(r.key)]
 		r.untimed[string(r.key)]++
-		if row > math.MaxInt64/int64(r.step) {
-			return literal.Instant{}, ingest.Refuse(ingest.ReasonTime, "at a step of %v, the row lies more than 292 years after the first", r.step)
+		if row > math.MaxInt64/int64(r.options.Step) {
+			return literal.Instant{}, ingest.Refuse(ingest.ReasonTime, "at a step of %v, the row lies more than 292 years after the first", r.options.Step)
 		}
-		return literal.Instant{First: Untimed.Add(time.Duration(row) * r.step)}, nil
+		return literal.Instant{First: Untimed.Add(time.Duration(row) * r.options.Step)}, nil
 	}
-	at, err := r.out.ReadTime(r.timeText(cells))
-	if err != nil && errors.Is(err, literal.ErrNotATime) {
-		err = ingest.Refuse(ingest.ReasonTime, "%w (--time-format)", err)
-	}
-	return at, err
+	return r.out.ReadTime(r.timeText(cells))
 }
 
 func (r *csvReader) timeText(cells [][]byte) []byte {
@@ -226,7 +250,7 @@ func (r *csvReader) value(cells [][]byte, column int) (float64, error) {
 	if literal.MeansMissing(cell) {
 		return math.NaN(), nil
 	}
-	if value, ok := literal.Boolean(cell); ok && r.booleans {
+	if value, ok := literal.Boolean(cell); ok && r.Booleans {
 		return value, nil
 	}
 	return 0, ingest.Refuse(ingest.ReasonValue, "%s in column %s is not a number", literal.Excerpt(cell), r.table.List([]int{column}))

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"tidecast/ingest"
+	"tidecast/ingest/literal"
 	"tidecast/window"
 )
 
@@ -112,16 +113,22 @@ func New(source io.Reader, name string, options Options) (*File, error) {
 	return f, nil
 }
 
-func (f *File) open(source io.Reader) (err error) {
+// asText unzips a source if it is gzipped, and follows its byte-order mark if it has one.
+func asText(source io.Reader) (text io.Reader, err error) {
 	buffered := bufio.NewReaderSize(source, readSize)
-	source = buffered
+	text = buffered
 	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
-		if source, err = gzip.NewReader(buffered); err != nil {
-			return err
-		}
+		text, err = gzip.NewReader(buffered)
 	}
-	f.text.source = transform.NewReader(source, unicode.BOMOverride(transform.Nop))
-	lines := newLineReader(f.text.again())
+	return transform.NewReader(text, unicode.BOMOverride(transform.Nop)), err
+}
+
+func (f *File) open(source io.Reader) (err error) {
+	if f.text.source, err = asText(source); err != nil {
+		return err
+	}
+	// A JSON array may be one line of any length.
+	lines := newLineReader(io.LimitReader(f.text.again(), sampleBytes))
 	first, err := lines.nextContent()
 	switch {
 	case errors.Is(err, io.EOF):
@@ -129,7 +136,7 @@ func (f *File) open(source io.Reader) (err error) {
 	case err != nil:
 		return err
 	case bytes.IndexByte(first, 0) >= 0 || bytes.HasPrefix(first, []byte("PK\x03\x04")) || bytes.HasPrefix(first, []byte("PAR1\x15")):
-		return errors.New("not a text file; save it as CSV or JSON Lines in UTF-8")
+		return errors.New("not a text file; save it as CSV or JSON Lines in UTF-8, compressed with gzip if at all")
 	case startsJSON(first), f.options.Mapping.Format == ingest.FormatInflux && bytes.Contains(first, []byte("=")):
 		f.rows, err = openRecords(f.text, first, &f.options)
 	default:
@@ -213,7 +220,22 @@ func (f *File) note(refusal *ingest.RecordError) {
 			return
 		}
 	}
-	f.refusals = append(f.refusals, refusals{refusal.Reason, f.rows.position() + ": " + refusal.Error(), 1})
+	f.refusals = append(f.refusals, refusals{refusal.Reason, f.rows.position() + ": " + refusal.Error() + flagFor(refusal), 1})
+}
+
+// flagFor names the flag that mends a fault whose message speaks of a stream's settings.
+func flagFor(err error) string {
+	switch {
+	case errors.Is(err, literal.ErrNotATime):
+		return " (--time-format)"
+	case errors.Is(err, literal.ErrDateOrder):
+		return " (--day-first or --month-first)"
+	case errors.Is(err, literal.ErrForeignZone):
+		return " (--timezone)"
+	case errors.Is(err, ingest.ErrNoTime):
+		return " (--time)"
+	}
+	return ""
 }
 
 // conclude reports what was left out, and fails if that was everything.

@@ -139,6 +139,7 @@ func TestFileLayouts(t *testing.T) {
 		{"text that parts a long file's rows", "", 0, "series,time,value,unit\nm,2026-01-01,5,A\nm,2026-01-01,6,V\nm,2026-01-02,7,A\nm,2026-01-02,8,V\n", "m/A" + day1 + "5\n…m/V" + day2 + "8"},
 		{"a meter's number", "", 0, "Meter No,date,kw\n7,2026-01-01,1\n7,2026-01-02,2\n", "7/kw" + day1 + "1\n7/kw" + day2 + "2"},
 		{"sizes of tied trades", "", 0, "date,size\n" + strings.Repeat("2026-01-01,100\n2026-01-01,200\n", 3), "size" + day1 + "100\n…size" + day1 + "200"},
+		{"names like months", "", 0, "date,who,a\n2026-01-01,M01,1\n2026-01-02,M01,2\n", "M01/a" + day1 + "1\n…"},
 		{"weekdays are no names", "", 0, "date,day,a\n2026-01-01,Thu,1\n2026-01-08,Thu,2\n", "a" + day1 + "1\n…columns not used…"},
 		{"three decimals between tabs", "", 0, "date\ta\n2026-01-01\t1.250\n", "a" + day1 + "1.25"},
 		{"blocks longer than the sample", "", 0, "zone,date,kw\n" + strings.Repeat("1,2026-01-01,5\n", 1100) + "2,2026-01-01,6\n", "1/kw" + day1 + "5\n…2/kw" + day1 + "6"},
@@ -175,7 +176,22 @@ func TestFileLayouts(t *testing.T) {
 		{"a topic's dump", "", 0, `{"name":"n_total","labels":{"__name__":"n_total"},"timestamp":"2026-01-01","value":"1"}`, "n_total" + day1 + "1 counter"},
 		{"line protocol", "format='influx'", 0, "p x=1 1767225600\n", "p/x" + day1 + "1"},
 		{"wide JSON", "", 0, `{"ts":1767225600,"a":1}` + "\n" + `{"ts":1767312000,"b":2}`, "a" + day1 + "1\nb" + day2 + "2"},
+		{"two heading rows", "", 0, "Price,Close,High\nTicker,QQA,QQA\nDate,,\n2026-01-01,1,2\n", "Close QQA" + day1 + "1\nHigh QQA" + day1 + "2"},
+		{"twins with units", "", 0, "date,P,P\nUTC,kW,kVA\n2026-01-01,1,2\n", "P kW" + day1 + "1\nP kVA" + day1 + "2"},
+		{"epochs above dates", "", 0, "series,time,value\na,1767225600,1\nb,2026-01-01,2\nb,2026-01-02,3\n", "a" + day1 + "1\nb" + day1 + "2\nb" + day2 + "3"},
+		{"clocks without a colon", "", 0, "Date,Time,a\n2026-01-01,0,1\n2026-01-01,15,2\n2026-01-01,930,3\n", "a" + day1 + "1\na 2026-01-01T00:15:00Z 2\na 2026-01-01T09:30:00Z 3"},
+		{"hours in hundreds", "", 0, "Date,Hour,a\n2026-01-01,100,1\n2026-01-01,2400,2\n", "a 2026-01-01T01:00:00Z 1\na" + day2 + "2"},
+		{"race times are values", "", 0, "Date,Time,a\n2026-01-01,930,1\n2026-01-02,915,2\n", "Time" + day1 + "930\n…"},
+		{"year and quarter", "", 0, "Year,Quarter,a\n2026,1,1\n2026,2,2\n", "a" + day1 + "1\na 2026-04-01T00:00:00Z 2"},
+		{"year and week", "", 0, "Year,Week,a\n2026,1,1\n2026,2,2\n", "a 2025-12-29T00:00:00Z 1\na 2026-01-05T00:00:00Z 2"},
+		{"on and off", "", 0, "series,time,value\nm,2026-01-01,true\nm,2026-01-02,FALSE\n", "m" + day1 + "1\nm" + day2 + "0"},
+		{"sorted by the wall clock", "timezone='Europe/London'", 0, "time,a\n2026-10-25 01:00,1\n2026-10-25 01:00,3\n2026-10-25 01:30,2\n2026-10-25 01:30,4\n",
+			"a 2026-10-25T00:00:00Z 1\na 2026-10-25T00:30:00Z 2\na 2026-10-25T01:00:00Z 3\na 2026-10-25T01:30:00Z 4"},
 
+		{"a bad first row", "", 0, "series,time,value\nm,soon,1\nm,2026-01-01,2\nm,2026-01-02,3\n", "m" + day1 + "2\n…left out, line 2: time \"soon\"…"},
+		{"ditto marks", "value='a'", 0, "date,a,note\n2026-01-01,1,\"\n2026-01-02,2,\"\n2026-01-03,3,\n", "…f: lines 2 to 3 are read as one row…"},
+		{"a short row", "", 0, "date,a,b\n2026-01-01,1,\n2026-01-02,2\n2026-01-03,3,4\n", "…f: line 3 has 2 cells under 3 columns…missing"},
+		{"a run time like an epoch", "", 0, "date,a,cpu_time\n2026-01-01,1,1500000000\n", "a" + day1 + "1\nf: columns not used: \"cpu_time\"…"},
 		{"bad cells and rows", "", 0, "date,a,b\n2026-01-01,about 1,2\n2026-01-02,3,4,5\n2026-01-02,6,7\nTotal,9,13\nMean,1,1\n",
 			"b" + day1 + "2\na" + day2 + "6\nb" + day2 + "7\nf: left out, line 2: \"about 1\" in column \"a\" is not a number\nf: left out, line 3: 4 cells…\nf: left out 2 times, first at line 5: time \"Total\"…"},
 		{"bad JSON line", "", 0, `{"series":"m","time":"2026-01-01","value":1}` + "\n{oops\n", "m" + day1 + "1\nf: left out, line 2: not valid JSON…"},
@@ -192,6 +208,10 @@ func TestFileLayouts(t *testing.T) {
 		{"only field misspelt", "value='A'", 0, `{"ts":1767225600,"a":1}`, `f: no readings: no record matches value "A"`},
 		{"ambiguous comma late", "", 0, "date;a\n" + strings.Repeat("2026-01-01;1\n", 3000) + "2026-01-01;1,250\n", `f: line 3002: "1,250" may…`},
 		{"ambiguous numbers for times", "", 0, "time,a\n46091.5,1\n", "f: …--time-format spreadsheet…"},
+		{"years or seconds", "", 0, "time,a\n1958.25,1\n", "f: …--time-format year…"},
+		{"ambiguous dates in JSON", "", 0, `{"series":"m","time":"01/02/2026","value":1}`, "f: …(--day-first or --month-first)"},
+		{"files joined with other columns", "", 0, "date,a,b\n2026-01-01,1,2\ndate,b,a\n2026-01-02,2,1\n2026-01-03,2,1\n", "f: line 3 has the header again…"},
+		{"units in the cells", "", 0, "date,a\n2026-01-01,5 kW\n", `f: …holds numbers; line 2 is "2026-01-01 | 5 kW"`},
 		{"no time and no step", "", 0, "a,b\n1,2\n", "f: …--time…--step"},
 		{"unknown spelling", "", time.Hour, "time,a\nnoon,1\n", `f: no readings: line 2: time "noon"…--time-format…`},
 		{"unknown column", "value='kw'", 0, "date,a\n2026-01-01,1\n", `f: no column "kw"; the columns are "date", "a"`},
@@ -218,6 +238,15 @@ func TestNoFieldOfAVeryWideRecordIsLost(t *testing.T) {
 		text = fmt.Appendf(text, `,"f%d":1`, field)
 	}
 	testkit.Expect(t, readText(string(text)+"}", datafile.Options{}), "f0"+now+"1\n…f1999"+now+"1")
+}
+
+func TestAJSONArrayMayBeOneLineOfAnyLength(t *testing.T) {
+	record := `{"series":"m","time":1777881600,"value":1,"note":"` + strings.Repeat("x", 1<<20) + `"}`
+	count := ingest.MaxRecordBytes>>20 + 1
+	readings, err := readAll(strings.NewReader("["+strings.Repeat(record+",", count-1)+record+"]"), datafile.Options{})
+	if err != nil || len(readings) != count {
+		t.Errorf("%d of %d readings, %v", len(readings), count, err)
+	}
 }
 
 func TestATopicsMappingLeavesAPlainFileAlone(t *testing.T) {

@@ -9,9 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"tidecast/ingest/infer"
 	"tidecast/ingest/literal"
 )
@@ -44,8 +41,10 @@ func readLabelFile(path string, options *Options, named bool) (labels []Label, e
 	if err != nil {
 		return nil, err
 	}
-	text := &rewinder{source: transform.NewReader(file, unicode.BOMOverride(transform.Nop))}
-	labels, err = readLabels(text, options, named)
+	text := &rewinder{}
+	if text.source, err = asText(file); err == nil {
+		labels, err = readLabels(text, options, named)
+	}
 	if err = errors.Join(err, text.kept.Close(), file.Close()); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -103,17 +102,20 @@ func findLabelColumns(header [][]byte, named bool) labelColumns {
 }
 
 func (c labelColumns) read(cells [][]byte, times *literal.TimeParser) (Label, error) {
-	var label Label
-	for i, at := range []*time.Time{&label.Start, &label.End} {
-		cell := infer.CellAt(cells, c.start)
-		if i > 0 && c.end >= 0 && len(infer.CellAt(cells, c.end)) > 0 {
-			cell = cells[c.end]
-		}
-		read, err := times.Read(cell)
+	read := func(cell []byte) (time.Time, error) {
+		at, err := times.Read(cell)
 		if err != nil {
-			return Label{}, fmt.Errorf("time %s: %w", literal.Excerpt(cell), err)
+			err = fmt.Errorf("time %s: %w%s", literal.Excerpt(cell), err, flagFor(err))
 		}
-		*at = read.First
+		return at.First, err
+	}
+	start, err := read(infer.CellAt(cells, c.start))
+	label := Label{Start: start, End: start}
+	if err == nil && c.end >= 0 && len(infer.CellAt(cells, c.end)) > 0 {
+		label.End, err = read(cells[c.end])
+	}
+	if err != nil {
+		return Label{}, err
 	}
 	if label.End.Before(label.Start) {
 		return Label{}, errors.New("the incident ends before it starts")

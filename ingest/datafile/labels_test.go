@@ -14,6 +14,7 @@ func TestReadLabels(t *testing.T) {
 		"series,start,end\nm 7,2026-03-20T12:00:00Z,2026-03-20T13:00:00Z\n":                                           "",
 		"\ufeffIncidents of March\r\n\r\nEnd;Note;START;Series\r\n20.03.2026 13:00;x;20.03.2026 12:00;m 7\r\n;;;\r\n": "",
 		"series\tstart\tend\n\"m 7\"\t1774008000\t1774011600\n":                                                       "",
+		"start,end,series\n2026-03-20 12:00,soon,m 7\n":                                                               "line 2: time \"soon\"",
 		"series,when\nm 7,2026-03-20\n":                                                                               "no header with a column named start",
 		"start,end\n2026-03-20,2026-03-19\n":                                                                          "line 2: the incident ends before",
 		"start\n03/04/2026\n":                                                                                         "line 2: time",

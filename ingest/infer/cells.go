@@ -1,7 +1,9 @@
 package infer
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
 	"slices"
 
 	"tidecast/ingest/literal"
@@ -71,6 +73,11 @@ func (r *Row) kind(column int) kind {
 		return r.kinds[column]
 	}
 	return kindMissing
+}
+
+// describe shows the row in a message.
+func (r *Row) describe() string {
+	return fmt.Sprintf("line %d is %s", r.Line, literal.Excerpt(bytes.Join(r.Cells, []byte(" | "))))
 }
 
 // Readable counts the cells that hold a number, a date or a time of day.

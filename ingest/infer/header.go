@@ -1,14 +1,11 @@
 package infer
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
-
-	"tidecast/ingest/literal"
 )
 
 // maxTitleRows is the most rows that may stand above the data.
@@ -29,20 +26,23 @@ func FindTable(rows []Row) (*Table, error) {
 	if first < 0 {
 		return nil, errNoNumbers(rows)
 	}
-	t := &Table{}
 	// Rows with nothing but missing values may precede the first that fits.
 	for first > 0 && rows[first-1].leadFits(shape) && !rows[first-1].names(shape) {
 		first--
 	}
-	for i := first - 1; i >= 0 && (t.Header == nil || rows[i].Line+1 == rows[i+1].Line); i-- {
-		if rows[i].names(shape) && (t.Header == nil || rows[i].headerScore() > t.Header.headerScore()) {
-			t.Header = &rows[i]
+	t, headings := &Table{}, findHeadings(rows[:first], shape)
+	if len(headings) > 0 {
+		t.Header = slices.MaxFunc(headings, func(a, b *Row) int { return cmp.Compare(a.headerScore(), b.headerScore()) })
+		// Below the header a row with numbers is data, even if its time is unreadable or written another way.
+		isData := func(row Row) bool { return row.Line > t.Header.Line && row.hasNumbers(shape) }
+		if early := slices.IndexFunc(rows[:first], isData); early >= 0 {
+			first = early
 		}
 	}
 	if t.Rows = rows[first:]; first > 0 {
 		t.DataAfter = rows[first-1].Line
 	}
-	t.nameColumns()
+	t.nameColumns(headings)
 	t.kinds = columnKinds(t.Rows, len(t.Names))
 	for column, k := range t.kinds {
 		// Fractions among words are a sensor that was mostly "offline", not a column of names.
@@ -53,12 +53,21 @@ func FindTable(rows []Row) (*Table, error) {
 	return t, nil
 }
 
+// findHeadings gives the rows that could be the header, from the last upwards to a blank line.
+func findHeadings(above []Row, shape []kind) (headings []*Row) {
+	for i := len(above) - 1; i >= 0 && (headings == nil || above[i].Line+1 == above[i+1].Line); i-- {
+		if above[i].names(shape) {
+			headings = append(headings, &above[i])
+		}
+	}
+	return headings
+}
+
 func errNoNumbers(rows []Row) error {
-	if len(rows) < 2 {
+	if len(rows) == 0 {
 		return errors.New("no readings: the file has no rows of data")
 	}
-	last := rows[min(len(rows)-1, maxTitleRows)]
-	return fmt.Errorf("no readings: no column holds numbers; line %d is %s", last.Line, literal.Excerpt(bytes.Join(last.Cells, []byte(" | "))))
+	return errors.New("no readings: no column holds numbers; " + rows[min(len(rows)-1, maxTitleRows)].describe())
 }
 
 func widest(rows []Row) (width int) {
@@ -81,8 +90,11 @@ func (r *Row) leadFits(shape []kind) bool {
 	return r.kind(lead) == shape[lead] || shape[lead] == kindNumber && len(r.Cells) > lead && r.kind(lead) == kindMissing
 }
 
-// fits reports whether the row is data: it has a number where numbers stand, and no text in the lead.
-func (r *Row) fits(shape []kind) bool {
+// fits reports whether the row is surely data.
+func (r *Row) fits(shape []kind) bool { return r.hasNumbers(shape) && r.leadFits(shape) }
+
+// hasNumbers reports whether the row has a number where numbers stand, and no more text than that.
+func (r *Row) hasNumbers(shape []kind) bool {
 	numbers, text := 0, 0
 	for column, k := range r.kinds[:min(len(shape), len(r.kinds))] {
 		if shape[column] == kindNumber && k == kindNumber {
@@ -91,7 +103,7 @@ func (r *Row) fits(shape []kind) bool {
 			text++
 		}
 	}
-	return numbers > 0 && numbers >= text && r.leadFits(shape)
+	return numbers > 0 && numbers >= text
 }
 
 // names reports whether the row could be the header: it labels most columns of numbers and dates,
@@ -135,17 +147,40 @@ func (r *Row) headerScore() int {
 	return familiar*MaxColumns + len(distinct)
 }
 
-func (t *Table) nameColumns() {
-	width := widest(t.Rows)
+// partTwins joins two heading rows in the columns that the header alone would give the same name,
+// such as Close and High above AAPL and AAPL.
+func (t *Table) partTwins(names []string, headings []*Row) {
+	count := map[string]int{}
+	for _, name := range names {
+		count[name]++
+	}
+	for _, other := range headings {
+		joined := slices.Clone(names)
+		for column, name := range names {
+			if cell := string(other.cell(column)); count[name] > 1 && other.Line < t.Header.Line {
+				joined[column] = strings.TrimSpace(cell + " " + name)
+			} else if count[name] > 1 {
+				joined[column] = strings.TrimSpace(name + " " + cell)
+			}
+		}
+		if len(slices.Compact(slices.Sorted(slices.Values(joined)))) == len(names) {
+			copy(names, joined)
+			return
+		}
+	}
+}
+
+func (t *Table) nameColumns(headings []*Row) {
+	names := make([]string, widest(t.Rows))
 	if t.Header != nil {
-		width = len(t.Header.Cells)
+		names = names[:0]
+		for _, cell := range t.Header.Cells {
+			names = append(names, string(cell))
+		}
+		t.partTwins(names, headings)
 	}
 	seen := map[string]bool{}
-	for column := range width {
-		name := ""
-		if t.Header != nil {
-			name = string(t.Header.Cells[column])
-		}
+	for column, name := range names {
 		if column == 0 {
 			name = strings.TrimPrefix(name, "# ")
 		}

@@ -20,8 +20,15 @@ type Roles struct {
 	Where      []Condition
 	// Bare is set when the series' columns are the whole name, without the value's header.
 	Bare bool
+	// Booleans is set if true and false are readings: on request, or where the values are nothing else.
+	Booleans bool
 	// Unused are the columns without a role that a user might expect to matter.
 	Unused []int
+
+	// lead stands before the cell of the second time column, where that alone would mislead.
+	lead string
+	// digits is the width to which that cell is filled with zeros, as 930 must be to mean 09:30.
+	digits int
 }
 
 // Covariate is the columns of a covariate's present and future values.
@@ -64,10 +71,15 @@ func (t *Table) FindRoles(m ingest.Mapping) (*Roles, error) {
 	if r.TimeFormat, err = t.findTimeFormat(r.Time, m.TimeFormat); err != nil {
 		return nil, err
 	}
+	r.lead, r.digits = t.findLead(r.Time)
 	t.inferNamesAndValues(r, m, taken)
-	if len(r.Values) == 0 {
-		return nil, fmt.Errorf("no readings: beside the time, none of the columns %s holds numbers", t.ListAll())
+	if len(t.Rows) == 0 {
+		return nil, errNoNumbers(nil)
 	}
+	if len(r.Values) == 0 {
+		return nil, fmt.Errorf("no readings: beside the time, none of the columns %s holds numbers; %s", t.ListAll(), t.Rows[0].describe())
+	}
+	r.Booleans = m.Booleans || !slices.ContainsFunc(r.Values, func(column int) bool { return t.kinds[column] != kindBoolean })
 	return r, nil
 }
 
@@ -116,7 +128,9 @@ func (t *Table) inferNamesAndValues(r *Roles, m ingest.Mapping, taken []bool) {
 	}
 	for column, k := range t.kinds {
 		switch {
-		case taken[column] || t.isRowNumber(column) || t.isOtherTime(column):
+		case taken[column] || t.isRowNumber(column) || k == kindDate || k == kindClock:
+		case inferValues && t.isNamedEpoch(column): // Likely another time, but it could be a run time in nanoseconds.
+			r.Unused = append(r.Unused, column)
 		case inferValues && (k == kindNumber || k == kindMissing || k == kindBoolean && m.Booleans):
 			r.Values = append(r.Values, column)
 		case (k == kindText || k == kindBoolean) && (inferNames || inferValues), k == kindNumber && m.Value == nil:

@@ -2,10 +2,6 @@ package infer
 
 import (
 	"bytes"
-	"fmt"
-	"maps"
-	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -36,14 +32,18 @@ func nameParts(name string) []string {
 	return strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) })
 }
 
+// maxTimeColumns is how many columns of dates are tried, each of which takes a pass over the others.
+const maxTimeColumns = 32
+
 // findTime gives the columns that spell the time, or none.
 func (t *Table) findTime(taken []bool) ([]int, error) {
 	var best []int
 	var bestScore [2]int
-	for column := range t.Names {
+	for column, tried := 0, 0; column < len(t.Names) && tried < maxTimeColumns; column++ {
 		if taken[column] || t.kinds[column] != kindDate && !t.isNamedEpoch(column) {
 			continue
 		}
+		tried++
 		columns := t.withTimeOfDay(column, taken)
 		_, distinct := t.variety(columns...)
 		if score := [2]int{timeNameRank(t.Names[column]) / 3, distinct}; best == nil || slices.Compare(score[:], bestScore[:]) > 0 {
@@ -80,11 +80,6 @@ func (t *Table) findNumericTime(taken []bool) ([]int, error) {
 
 func (t *Table) isNamedEpoch(column int) bool {
 	return t.kinds[column] == kindNumber && timeNameRank(t.Names[column]) > 0 && areEpochs(t.numbers(column))
-}
-
-// isOtherTime recognises a time that is not the readings' own, and so is no value either.
-func (t *Table) isOtherTime(column int) bool {
-	return t.kinds[column] == kindDate || t.kinds[column] == kindClock || t.isNamedEpoch(column)
 }
 
 // areEpochs reports whether most numbers lie, in some unit, between the years 2001 and 2100.
@@ -132,6 +127,9 @@ func (t *Table) withTimeOfDay(date int, taken []bool) []int {
 	if bytes.Contains(t.Rows[0].cell(date), []byte(":")) {
 		return []int{date}
 	}
+	if clock := t.named(words("time")); clock >= 0 && clock != date && !taken[clock] && t.clockDigits(clock) > 0 && t.repeats([]int{date}) {
+		return []int{date, clock}
+	}
 	if hour := t.named(words("hour", "hr")); hour >= 0 && !taken[hour] && t.kinds[hour] == kindNumber {
 		if minute := t.named(words("minute")); minute >= 0 && !taken[minute] {
 			return []int{date, hour, minute}
@@ -139,11 +137,6 @@ func (t *Table) withTimeOfDay(date int, taken []bool) []int {
 		return []int{date, hour}
 	}
 	return []int{date}
-}
-
-// AppendTime appends the text of a row's time, which several columns may spell together.
-func (r *Roles) AppendTime(dst []byte, cells [][]byte) []byte {
-	return joinCells(append(dst, cutMidnight(CellAt(cells, r.Time[0]))...), cells, r.Time[1:])
 }
 
 // cutMidnight takes off the time of day that spreadsheets and databases add to a bare date.
@@ -156,24 +149,7 @@ func cutMidnight(date []byte) []byte {
 	return date
 }
 
-var shortDate = regexp.MustCompile(`^(\d\d)[-/.]\d\d[-/.](\d\d)(\D|$)`)
-
-// checkShortYears refuses dates such as 26/03/01 whose last part, taken for the year, changes like a day.
-func (t *Table) checkShortYears(column int) error {
-	firsts, lasts := map[string]bool{}, map[string]bool{}
-	for _, row := range t.Rows {
-		if parts := shortDate.FindSubmatch(row.cell(column)); parts != nil {
-			firsts[string(parts[1])], lasts[string(parts[2])] = true, true
-		}
-	}
-	if len(lasts) <= len(firsts) || lasts["00"] || slices.Max(slices.Collect(maps.Keys(lasts))) > "31" {
-		return nil
-	}
-	return fmt.Errorf("column %s: in %s the year may come first; give the layout, such as --time-format %%y-%%m-%%d, or else --day-first or --month-first",
-		t.List([]int{column}), literal.Excerpt(t.Rows[0].cell(column)))
-}
-
-// calendarColumns gives year, month, day and so on, as far as the table has them.
+// calendarColumns gives year, month, day and so on, as far as the table has them; or year and week or quarter.
 func (t *Table) calendarColumns() (columns []int) {
 	for _, name := range [...]string{"year", "month", "day", "hour", "minute", "second"} {
 		column := t.named(words(name))
@@ -182,50 +158,10 @@ func (t *Table) calendarColumns() (columns []int) {
 		}
 		columns = append(columns, column)
 	}
-	return columns
-}
-
-// findTimeFormat says what the numbers of a time column mean, where magnitude alone would mislead.
-func (t *Table) findTimeFormat(columns []int, given string) (string, error) {
-	if given != "" || len(columns) == 0 {
-		return given, nil
-	}
-	if t.kinds[columns[0]] != kindNumber {
-		return "", t.checkShortYears(columns[0])
-	}
-	numbers, parts := t.numbers(columns[0]), nameParts(leafName(t.Names[columns[0]]))
-	if len(numbers) == 0 {
-		return "", nil
-	}
-	if unit := slices.IndexFunc(parts, func(part string) bool { return literal.IsEpochUnit(part) }); unit >= 0 && len(columns) == 1 {
-		return parts[unit], nil
-	}
-	low, high := slices.Min(numbers), slices.Max(numbers)
-	dated := slices.ContainsFunc(parts, words("date", "datetime", "ds", "day", "month", "year").has)
-	switch {
-	case len(columns) > 1, t.areCompactDates(columns[0], dated):
-		return literal.Compact, nil
-	case dated && low >= 1000 && high < 3000:
-		return literal.Year, nil
-	case low < 20_000 || high > 80_000: // As spreadsheet dates, 1954 to 2119.
-		return "", nil
-	case dated:
-		return literal.Spreadsheet, nil
-	}
-	return "", fmt.Errorf("column %s: %v may be a spreadsheet's date or a count of seconds; say which with --time-format spreadsheet or --time-format s",
-		t.List(columns), math.Round(low*1e6)/1e6)
-}
-
-// areCompactDates recognises 20260310, and with a header such as "date" also 202603 and 2026031012.
-func (t *Table) areCompactDates(column int, dated bool) bool {
-	parser := literal.NewTimeParser(literal.Compact, nil)
-	return !slices.ContainsFunc(t.Rows, func(row Row) bool {
-		cell := row.cell(column)
-		if row.kind(column) != kindNumber {
-			return false
+	for _, name := range [...]string{"week", "quarter"} {
+		if column := t.named(words(name)); column >= 0 && len(columns) == 1 {
+			columns = append(columns, column)
 		}
-		at, err := parser.Read(cell)
-		unmistakable := len(cell) == len("20060102") || len(cell) == len("200601021504")
-		return err != nil || !dated && !unmistakable || at.First.Year() < 1900 || at.First.Year() > 2100
-	})
+	}
+	return columns
 }

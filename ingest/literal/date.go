@@ -5,6 +5,8 @@ import (
 	"errors"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 )
 
 var errNoSuchDate = errors.New("no such date or time of day")
@@ -12,6 +14,38 @@ var errNoSuchDate = errors.New("no such date or time of day")
 // readSpelled reads a date, then perhaps a time of day, then perhaps a zone, as RFC 3339 and most
 // programs and people write them.
 func (p *TimeParser) readSpelled(text []byte) (Instant, error) {
+	at, err := p.readMoment(text)
+	if err == nil {
+		return at, nil
+	}
+	if monday, ok := isoWeek(text); ok {
+		return p.clock.locate(monday), nil
+	}
+	// An interval is dated at its start.
+	if start, end, ok := bytes.Cut(text, []byte(" - ")); ok {
+		if _, endErr := p.readMoment(end); endErr == nil {
+			return p.readMoment(start)
+		}
+	}
+	return at, err
+}
+
+// isoWeek reads a week such as 2026-W11, and gives its Monday.
+func isoWeek(text []byte) (monday time.Time, ok bool) {
+	s := dateScanner{text: text}
+	year, digits := s.number(4)
+	_ = s.accept('-') || s.accept(' ')
+	if digits < 4 || !s.accept('W') {
+		return monday, false
+	}
+	week, _ := s.number(2)
+	fourth := time.Date(year, time.January, 4, 0, 0, 0, 0, time.UTC) // always in the first week
+	monday = fourth.AddDate(0, 0, 7*(week-1)-int(fourth.Weekday()+6)%7)
+	_, found := monday.ISOWeek()
+	return monday, s.done() && found == week
+}
+
+func (p *TimeParser) readMoment(text []byte) (Instant, error) {
 	s := dateScanner{text: text}
 	year, month, day, err := s.date(p.format)
 	if err != nil {
@@ -77,6 +111,9 @@ func (s *dateScanner) accept(c byte) bool {
 func (s *dateScanner) skipSpaces() {
 	for s.peek() == ' ' {
 		s.at++
+	}
+	if s.peek() >= utf8.RuneSelf { // Many locales put a no-break space before AM and PM.
+		s.at = len(s.text) - len(bytes.TrimLeftFunc(s.text[s.at:], unicode.IsSpace))
 	}
 }
 
@@ -159,6 +196,10 @@ func (s *dateScanner) monthByName() (month int, known bool) {
 	switch string(word) {
 	case "st", "nd", "rd", "th":
 		return 0, true
+	case "M": // as in 2026M03, but not in a meter's name, M03
+		afterYear := s.at == len("2026M")
+		month, _ = s.number(2)
+		return month, afterYear && month > 0
 	case "Q", "q":
 		quarter, _ := s.number(1)
 		return 3*quarter - 2, quarter >= 1 && quarter <= 4

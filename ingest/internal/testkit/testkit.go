@@ -21,20 +21,19 @@ var Stamp = time.Date(2026, 5, 4, 8, 0, 0, 0, time.UTC)
 
 // Lines writes readings as docs/inputs.md does.
 func Lines(readings []window.Reading) string {
-	var text []string
+	var text []byte
 	for _, r := range readings {
-		line := fmt.Sprintf("%s %s %v", r.Series, r.Time.Format(time.RFC3339Nano), r.Value)
+		text = fmt.Appendf(text, "\n%s %s %v", r.Series, r.Time.Format(time.RFC3339Nano), r.Value)
 		if r.Counter {
-			line += " counter"
+			text = append(text, " counter"...)
 		}
 		for _, covariate := range r.Covariates {
-			if line += fmt.Sprint(" ", covariate.Value); covariate.Ahead != nil {
-				line += fmt.Sprint("→", covariate.Ahead)
+			if text = fmt.Append(text, " ", covariate.Value); covariate.Ahead != nil {
+				text = fmt.Append(text, "→", covariate.Ahead)
 			}
 		}
-		text = append(text, line)
 	}
-	return strings.Join(text, "\n")
+	return strings.TrimPrefix(string(text), "\n")
 }
 
 // Settings are the keys of a stream that reading depends on.
