@@ -19,7 +19,7 @@ type fileFlags struct {
 	Covariates []string          `group:"File" placeholder:"COLUMN" help:"Columns or JSON fields that may explain the values, such as a temperature."`
 	Ahead      map[string]string `group:"File" placeholder:"COVARIATE=COLUMN,…" help:"Columns, or a JSON array, with a covariate's forecast for 1, 2, … steps later."`
 	TimeFormat string            `group:"File" xor:"dates" placeholder:"FORMAT" help:"An epoch unit (s, ms, us, ns), spreadsheet, year, or a layout such as '%d.%m.%Y %H:%M'."`
-	DayFirst   bool              `group:"File" xor:"dates" help:"Read 01/02/2026 as 1 February, if no date in the file settles it."`
+	DayFirst   bool              `group:"File" xor:"dates" help:"Read 01/02/2026 as 1 February. Needed only if no date in the file settles it."`
 	MonthFirst bool              `group:"File" xor:"dates" help:"Read 01/02/2026 as January 2."`
 	Decimal    string            `group:"File" enum:",point,comma" default:"" placeholder:"MARK" help:"The decimal mark, point or comma, if no number in the file settles it."`
 	AsArrived  bool              `group:"File" help:"Keep the file's order, late readings and all."`

@@ -3,13 +3,7 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"os"
-	"time"
-
-	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 
 	"tidecast/forecast"
 	"tidecast/ingest/datafile"
@@ -95,91 +89,4 @@ func (f *fileInput) parse(ctx context.Context, stream *forecast.Stream, mode for
 			return ctx.Err()
 		}
 	}
-}
-
-// progress counts readings on standard error, if that is a terminal and the work is not over at once.
-type progress struct {
-	bar      *progressbar.ProgressBar
-	began    time.Time
-	readings int
-	wanted   bool
-}
-
-func newProgress() *progress {
-	return &progress{began: time.Now(), wanted: term.IsTerminal(int(os.Stderr.Fd()))}
-}
-
-func (p *progress) add(readings int) {
-	p.readings += readings
-	if p.bar == nil && p.wanted && time.Since(p.began) > time.Second {
-		p.bar = progressbar.NewOptions(-1, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionShowCount(),
-			progressbar.OptionSetDescription("readings"), progressbar.OptionThrottle(100*time.Millisecond),
-			progressbar.OptionSetSpinnerChangeInterval(0))
-	}
-	if p.bar != nil {
-		_ = p.bar.Set(p.readings) // A terminal that cannot be written to is no reason to stop.
-	}
-}
-
-func (p *progress) clear() {
-	if p.bar != nil {
-		_ = p.bar.Clear()
-	}
-}
-
-// losses gathers what the engine left out, so that a command can say so once, at its end.
-type losses struct {
-	forecast.Tally
-	failures int
-	first    forecast.Failure
-}
-
-func (l *losses) add(out *forecast.Output) {
-	l.Add(&out.Tally)
-	if l.failures == 0 && len(out.Failures) > 0 {
-		l.first = out.Failures[0]
-	}
-	l.failures += len(out.Failures)
-}
-
-// report tells of dropped readings, and fails if the engine did or if no series was left.
-func (l *losses) report(series int) error {
-	for reason, n := range l.Dropped {
-		if n > 0 {
-			warn("readings left out as %s: %d", window.Drop(reason), n)
-		}
-	}
-	if n := l.Noted[window.NoteRepeat]; n > 0 {
-		warn("readings in the same step as the one before: %d; on a grid of 0.1 s or more each replaces it, so see --series and --aggregate", n)
-	}
-	switch {
-	case l.failures > 0:
-		return fmt.Errorf("%d scores or forecasts failed, the first for series %q: %w", l.failures, l.first.Series, l.first.Err)
-	case series == 0 && l.Excluded > 0:
-		return errors.New("no series is left by --include and --exclude; a pattern must match the whole name, and * stands for any text")
-	case series == 0:
-		return errors.New("the file has no readings")
-	}
-	return nil
-}
-
-func warn(format string, args ...any) { fmt.Fprintf(os.Stderr, "tidecast: "+format+"\n", args...) }
-
-// writeFile creates a file from what write gives.
-func writeFile(path string, write func(io.Writer) error) error {
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(write(file), file.Close())
-}
-
-// refuseToOverwrite guards an input against an output flag that names the same file.
-func refuseToOverwrite(input, output string) error {
-	from, fromErr := os.Stat(input)
-	to, toErr := os.Stat(output)
-	if fromErr == nil && toErr == nil && os.SameFile(from, to) {
-		return fmt.Errorf("%s is an input: name another file for the output", output)
-	}
-	return nil
 }

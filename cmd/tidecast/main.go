@@ -8,12 +8,16 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"reflect"
 	"runtime/debug"
+	"slices"
 	"syscall"
 	"time"
 
 	"github.com/alecthomas/kong"
 	completion "github.com/jotaen/kong-completion"
+
+	"tidecast/daemon/config"
 )
 
 // version is set by the release build.
@@ -62,11 +66,12 @@ func execute(args []string) int {
 		kong.Description("Forecasts and anomaly scores for Kafka streams and for files."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}),
 		kong.WithHyphenPrefixedParameters(true), // --missing -200
+		kong.TypeMapper(reflect.TypeFor[time.Duration](), kong.MapperFunc(readDuration)),
 		kong.Vars{"version": "tidecast " + buildVersion()},
 	)
 	completion.Register(parser)
-	if len(args) == 0 {
-		args = []string{"--help"}
+	if len(args) == 0 || args[0] == "help" {
+		args = append(slices.Clone(args[min(len(args), 1):]), "--help")
 	}
 	command, err := parser.Parse(args)
 	if err != nil {
@@ -88,6 +93,20 @@ func execute(args []string) int {
 		fmt.Fprintln(os.Stderr, "tidecast:", err)
 		return exitFailure
 	}
+}
+
+// readDuration differs from the parser's own in saying what it would accept.
+func readDuration(flag *kong.DecodeContext, target reflect.Value) error {
+	var text string
+	if err := flag.Scan.PopValueInto("duration", &text); err != nil {
+		return err
+	}
+	duration, err := time.ParseDuration(text)
+	if err != nil {
+		return fmt.Errorf("%q is not %s", text, config.WantDuration)
+	}
+	target.SetInt(int64(duration))
+	return nil
 }
 
 // commandOf names the command whose arguments could not be parsed.

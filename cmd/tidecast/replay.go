@@ -38,7 +38,8 @@ func (c *replayCommand) Run(ctx context.Context) error {
 	if c.Alerts == "" {
 		return c.replay(ctx, stream, io.Discard)
 	}
-	if err := refuseToOverwrite(c.File, c.Alerts); err != nil {
+	_, absent := statInput(c.File) // A misspelt input must not cost the last run's alerts.
+	if err := cmp.Or(absent, refuseToOverwrite(c.File, c.Alerts)); err != nil {
 		return err
 	}
 	return writeFile(c.Alerts, func(alerts io.Writer) error { return c.replay(ctx, stream, alerts) })

@@ -10,9 +10,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
-
 	"tidecast/ingest"
 	"tidecast/ingest/datafile"
 	"tidecast/models/network"
@@ -90,13 +87,6 @@ func (c *trainCommand) Run(ctx context.Context) error {
 	return c.finish(trainer)
 }
 
-// taskBar shows only on a terminal.
-func taskBar(tasks int) *progressbar.ProgressBar {
-	return progressbar.NewOptions(tasks, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription("tasks"),
-		progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))), progressbar.OptionShowIts(),
-		progressbar.OptionClearOnFinish(), progressbar.OptionThrottle(100*time.Millisecond))
-}
-
 func (c *trainCommand) checkpoint() string { return c.Out + ".checkpoint" }
 
 // start reads the data, and takes up the checkpoint if there is one.
@@ -172,12 +162,4 @@ func (c *trainCommand) finish(trainer *train.Trainer) error {
 		fmt.Println(" ", score)
 	}
 	return os.Remove(c.checkpoint())
-}
-
-// replaceFile never leaves a half-written file at path, for a crash or a reloading daemon to find.
-func replaceFile(path string, data []byte) error {
-	if err := os.WriteFile(path+".new", data, 0o644); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
 }

@@ -3,6 +3,7 @@ package check
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -97,7 +98,7 @@ func (c *streamCheck) showLosses(f *findings) {
 	if f.empty > 0 {
 		c.printf("Records that hold no reading: %d.\n", f.empty)
 	}
-	if f.unmatched != "" {
+	if f.unmatched != "" && (f.readings > 0 || len(f.refusals) == 0) { // Otherwise the refusals say more.
 		c.printf("No record matches %s.\n", f.unmatched)
 	}
 	if f.excluded > 0 {
@@ -125,6 +126,9 @@ func (c *streamCheck) asJSON(ctx context.Context, r *record) ingest.Record {
 func show(data []byte) string {
 	if len(data) == 0 {
 		return "(none)"
+	}
+	if line := new(bytes.Buffer); json.Compact(line, data) == nil {
+		data = line.Bytes()
 	}
 	start, more := data[:min(len(data), shownRecordBytes)], ""
 	if len(start) < len(data) {
@@ -162,7 +166,7 @@ func (c *streamCheck) propose(ctx context.Context) {
 		mapping.Format = c.config.Format
 	}
 	if text, err := toml.Marshal(proposedKeys(mapping)); ok && err == nil {
-		c.printf("\nThis mapping reads them. Keep the values that you want forecast:\n\n[[stream]]\ntopic = %q\n%s", c.topic.Name, text)
+		c.printf("\nThis mapping reads them. Keep the fields that tell series apart, and the values that you want forecast:\n\n[[stream]]\ntopic = %q\n%s", c.topic.Name, text)
 	} else {
 		c.printf("\nNo mapping suggests itself; docs/inputs.md has one for each common producer.\n")
 	}

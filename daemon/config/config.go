@@ -165,7 +165,7 @@ func (c *Config) Topics(s *Stream) Topics {
 
 // Validate names each key that the daemon could not work with.
 func (c *Config) Validate() error {
-	faults := []error{c.Kafka.Validate(), c.HTTP.Validate(), c.Alertmanager.Validate(), c.validateStreams(), c.validateTopics()}
+	faults := []error{c.Kafka.Validate(), c.HTTP.Validate(), c.Alertmanager.Validate(), c.validateStreams(), c.validateTopics(), c.validateRegistry()}
 	require := func(ok bool, key string, value any, want string) {
 		if !ok {
 			faults = append(faults, fmt.Errorf("%s is %v: want %s", key, value, want))
@@ -197,6 +197,21 @@ func (c *Config) validateStreams() error {
 		}
 	}
 	return errors.Join(faults...)
+}
+
+func (c *Config) validateRegistry() error {
+	if url := c.SchemaRegistry.URL; url != "" {
+		if _, err := ingest.NewRegistry(ingest.RegistryOptions{URL: url}); err != nil {
+			return fmt.Errorf("schema_registry.%w", err)
+		}
+		return nil
+	}
+	for i, s := range c.Streams {
+		if s.NeedsRegistry() {
+			return fmt.Errorf("stream %d: format %q needs schema_registry.url", i+1, s.Format)
+		}
+	}
+	return nil
 }
 
 // The length is checked apart, since a counted repeat would take milliseconds to compile at each start.

@@ -1,6 +1,8 @@
 package config
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"iter"
 	"reflect"
@@ -77,12 +79,14 @@ func set(field reflect.Value, text string) error {
 		text = "[" + text + "]"
 	}
 	var line struct{ Value toml.Primitive }
+	var value any
 	meta, err := toml.Decode("value = "+text, &line)
 	if err == nil {
-		err = meta.PrimitiveDecode(line.Value, field.Addr().Interface())
+		err = meta.PrimitiveDecode(line.Value, &value)
 	}
-	if err != nil {
-		return fmt.Errorf("want a value of type %s", strings.TrimPrefix(field.Type().String(), "*"))
+	want := wanted(field.Type(), value)
+	if err != nil || want != "" || meta.PrimitiveDecode(line.Value, field.Addr().Interface()) != nil {
+		return errors.New("want " + cmp.Or(want, "a value of type "+field.Type().String()))
 	}
 	return nil
 }

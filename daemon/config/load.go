@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"iter"
 	"maps"
 	"os"
 	"reflect"
 	"strings"
-	"time"
 
 	"github.com/BurntSushi/toml"
-	"github.com/agnivade/levenshtein"
 )
 
 // Load reads a file, applies the environment's overrides, reads the secrets and validates it all.
@@ -66,6 +63,9 @@ func parse(text string) (*Config, error) {
 	if _, single := tables["stream"].(map[string]any); single {
 		return nil, errors.New("write [[stream]], with double brackets")
 	}
+	if err := checkTypes(knownKeys(), "", tables); err != nil {
+		return nil, err
+	}
 	// Streams are decoded in a second step, each over its own defaults.
 	file := struct {
 		Config
@@ -85,91 +85,7 @@ func parse(text string) (*Config, error) {
 	if unknown := meta.Undecoded(); len(unknown) > 0 {
 		return nil, unknownKey(unknown[0])
 	}
-	return &file.Config, checkUnits(tables)
-}
-
-// keys yields each key below a struct, as a dotted path after prefix, with the field that it sets.
-func keys(prefix string, table reflect.Value) iter.Seq2[string, reflect.Value] {
-	return func(yield func(string, reflect.Value) bool) {
-		for field, value := range table.Fields() {
-			name, _, _ := strings.Cut(field.Tag.Get("toml"), ",")
-			switch {
-			case name == "-" || !field.IsExported():
-			case value.Kind() == reflect.Struct:
-				inner := prefix
-				if name != "" {
-					inner += name + "."
-				}
-				for key, leaf := range keys(inner, value) {
-					if !yield(key, leaf) {
-						return
-					}
-				}
-			case !yield(prefix+name, value):
-				return
-			}
-		}
-	}
-}
-
-// knownKeys gives the type of every key, those of a stream under "stream".
-func knownKeys() map[string]reflect.Type {
-	known := map[string]reflect.Type{}
-	for prefix, table := range map[string]any{"": Config{}, "stream.": Stream{}} {
-		for key, field := range keys(prefix, reflect.ValueOf(table)) {
-			known[key] = field.Type()
-		}
-	}
-	return known
-}
-
-func unknownKey(key toml.Key) error {
-	const maxTypos = 2
-	name, nearest, best := key.String(), "", maxTypos+1
-	for known := range knownKeys() {
-		distance := levenshtein.ComputeDistance(name, known)
-		if strings.HasSuffix(known, "."+key[len(key)-1]) { // The right key in the wrong block.
-			distance = min(distance, maxTypos)
-		}
-		if distance < best || distance == best && known < nearest {
-			nearest, best = known, distance
-		}
-	}
-	if nearest == "" {
-		return fmt.Errorf("unknown key %s; docs/configuration.md lists the keys", name)
-	}
-	return fmt.Errorf("unknown key %s; did you mean %s?", name, nearest)
-}
-
-var durationType = reflect.TypeFor[time.Duration]()
-
-// checkUnits refuses a duration written as a bare number, which the decoder takes for nanoseconds.
-func checkUnits(tables map[string]any) error {
-	known := knownKeys()
-	var faults []error
-	var visit func(key string, value any)
-	visit = func(key string, value any) {
-		switch value := value.(type) {
-		case map[string]any:
-			for name, inner := range value {
-				visit(strings.TrimPrefix(key+"."+strings.ToLower(name), "."), inner)
-			}
-		case []map[string]any:
-			for _, table := range value {
-				visit(key, table)
-			}
-		case []any:
-			for _, element := range value {
-				visit(key, element)
-			}
-		case int64:
-			if value != 0 && known[key] == durationType {
-				faults = append(faults, fmt.Errorf(`%s is %d: want a unit, as in "%[2]ds"`, key, value))
-			}
-		}
-	}
-	visit("", tables)
-	return errors.Join(faults...)
+	return &file.Config, nil
 }
 
 // withoutSecrets drops a syntax error's text where it might quote a secret.

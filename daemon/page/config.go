@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
+	"strconv"
 	"strings"
 )
 
@@ -36,7 +37,10 @@ type Config struct {
 
 // Validate refuses a configuration that would publish the series by accident.
 func (c *Config) Validate() error {
-	host, _, err := net.SplitHostPort(c.Listen)
+	host, port, err := net.SplitHostPort(c.Listen)
+	if err == nil {
+		_, err = strconv.ParseUint(port, 10, 16)
+	}
 	if err != nil {
 		return fmt.Errorf("http.listen: %q is not a host and port such as %q", c.Listen, DefaultListen)
 	}
