@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"maps"
 	"time"
 
 	"tidecast/forecast/detect"
@@ -62,23 +63,23 @@ func (p *partition) watch(now time.Time) {
 // renew passes the open incidents to the pager when their leases are due. One that was too old to
 // page goes as soon as the stream has caught up with it.
 func (p *partition) renew(now time.Time) {
+	var open []detect.Event
 	due := now.Sub(p.refreshed) >= alertmanager.Refresh
 	if due {
-		p.refreshed = now
-	} else if len(p.unpaged) == 0 {
-		return
+		open, p.refreshed = p.openIncidents(now), now
+	} else {
+		open = p.engine.IncidentsOf(maps.Keys(p.unpaged))
 	}
-	unpaged := map[string]bool{}
-	for _, event := range p.openIncidents(now) {
+	clear(p.unpaged)
+	for _, event := range open {
 		fresh := p.stream.daemon.notifier.Fresh(&event, now)
 		if !fresh {
-			unpaged[event.Series] = true
+			p.unpaged[event.Series] = true
 		}
-		if due || fresh && p.unpaged[event.Series] {
+		if due || fresh {
 			p.next.events = append(p.next.events, event)
 		}
 	}
-	p.unpaged = unpaged
 }
 
 // resumeSilence takes over the previous owner's open incident, if there is one, and announces it
