@@ -14,7 +14,7 @@ type Decoder struct {
 	payload payloadDecoder
 }
 
-// payloadDecoder reads one format into the collector that it was made with.
+// payloadDecoder reads one format into the Collector that it was made with.
 type payloadDecoder interface {
 	decode(ctx context.Context, record Record) error
 	unmatched() []string

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"reflect"
 	"strings"
 	"time"
 
@@ -53,10 +52,13 @@ func (f *fileFlags) over(mapping ingest.Mapping) ingest.Mapping {
 
 // options joins the flags with a stream's mapping, zone and step.
 func (f *fileFlags) options(mapping ingest.Mapping, zone *time.Location, step time.Duration) datafile.Options {
-	return datafile.Options{
-		Mapping: f.over(mapping), MappingOfTopic: reflect.ValueOf(f.over(ingest.Mapping{})).IsZero(),
-		Zone: zone, Step: step, AsArrived: f.AsArrived,
+	options := datafile.Options{
+		Mapping: f.over(mapping), Zone: zone, Step: step, AsArrived: f.AsArrived,
 		DecimalMark: map[string]byte{"point": '.', "comma": ','}[f.Decimal],
 		Warn:        func(message string) { warn("%s", message) },
 	}
+	if namesColumns := f.Time != "" || len(f.Series)+len(f.Value)+len(f.Covariates) > 0; !namesColumns {
+		options.IfPlain = new(f.over(mapping.Plain()))
+	}
+	return options
 }

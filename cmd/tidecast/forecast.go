@@ -23,7 +23,7 @@ type forecastCommand struct {
 }
 
 func (*forecastCommand) Help() string {
-	return `Forecasts each series from its last reading.
+	return `A forecast starts one step after its series' last reading.
 
 Examples:
 
@@ -36,6 +36,9 @@ func (c *forecastCommand) Run(ctx context.Context) error {
 	picture, err := chart.Format(c.Plot)
 	if c.Plot != "" && err != nil {
 		return fmt.Errorf("--plot: %w", err)
+	}
+	if s := &c.Settings; c.Format == "csv" && (c.Anomaly || s.Total || s.Above != nil || s.Below != nil) {
+		warn("CSV holds only the quantiles; the table and jsonl also have totals, crossings and the anomaly score")
 	}
 	c.Settings.Every = 0 // Only the last forecast is wanted, and it depends on no earlier one.
 	stream, err := c.stream(c.encoder())

@@ -43,8 +43,8 @@ func openCSV(text *rewinder, options *Options) (*csvReader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if options.MappingOfTopic && t.IsPlain() {
-		m = ingest.Mapping{Counters: m.Plain().Counters}
+	if options.IfPlain != nil && t.IsPlain() {
+		m = ingest.Mapping{TimeFormat: options.IfPlain.TimeFormat, Counters: options.IfPlain.Counters}
 	}
 	r := &csvReader{table: t, options: options, mark: options.DecimalMark, untimed: map[string]int64{}}
 	if r.Roles, err = t.FindRoles(m); err != nil {

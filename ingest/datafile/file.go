@@ -23,9 +23,9 @@ import (
 type Options struct {
 	// Mapping names columns or fields. What it leaves open is inferred from the file's first rows.
 	Mapping ingest.Mapping
-	// MappingOfTopic says that Mapping describes a topic's payloads, so that a plain file with the
-	// header series,time,value is read as it stands.
-	MappingOfTopic bool
+	// IfPlain, if set, replaces Mapping for a file of nothing but series, time and value. So a topic's
+	// mapping does not stand in the way of a plain file.
+	IfPlain *ingest.Mapping
 	// Zone applies to times without an offset; UTC if nil.
 	Zone *time.Location
 	// Step spaces the rows of a file that has no time column, from [Untimed] on.

@@ -250,7 +250,7 @@ func TestAJSONArrayMayBeOneLineOfAnyLength(t *testing.T) {
 }
 
 func TestATopicsMappingLeavesAPlainFileAlone(t *testing.T) {
-	options := datafile.Options{Mapping: testkit.ParseSettings(t, "format='telegraf'\nvalue='fields.x'").Mapping, MappingOfTopic: true}
+	options := datafile.Options{Mapping: testkit.ParseSettings(t, "format='telegraf'\nvalue='fields.x'").Mapping, IfPlain: &ingest.Mapping{}}
 	for _, text := range []string{"series,time,value\nm,1777881600,1", `{"series":"m","time":1777881600,"value":1}`} {
 		testkit.Expect(t, readText(text, options), "m"+now+"1")
 	}

@@ -93,8 +93,8 @@ func completeMapping(payloads payloadReader, options *Options) (ingest.Mapping, 
 		}
 		// A live pipe of plain records need not wait for a sample.
 		if len(sample) == 0 && isPlainRecord(payload) {
-			if options.MappingOfTopic && m.Where == nil && !infer.Reads(m, []ingest.Record{{Value: payload}}) {
-				m = m.Plain()
+			if options.IfPlain != nil && m.Where == nil && !infer.Reads(m, []ingest.Record{{Value: payload}}) {
+				m = *options.IfPlain
 			}
 			return m, nil
 		}
