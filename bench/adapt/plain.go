@@ -9,71 +9,66 @@ import (
 	"tidecast/models/adapt"
 	"tidecast/models/network"
 	"tidecast/models/optimise"
-	"tidecast/models/tensor"
 	"tidecast/models/train"
 )
 
-// plainLearner is Adam on shuffled batches, for whichever weights are not frozen.
+// plainLearner is Adam on shuffled batches.
 type plainLearner struct {
-	network            *network.Network
-	weights, gradients []float32
-	// from is where the weights that learn begin.
-	from      int
-	rate      float64
-	optimiser *optimise.Adam[float32]
-	tape      *tensor.Tape[float32]
-	objective *train.Objective[float32]
-	examples  []train.Example
-	random    *rand.Rand
+	*adapt.Descent
+	rate    float64
+	windows *adapt.Windows
+	random  *rand.Rand
 }
 
 // fineTuning lets every weight learn.
-func fineTuning(from *models.Model) *plainLearner {
-	return &plainLearner{network: network.New(from.Network.Architecture), weights: slices.Clone(from.Weights), rate: 3e-4}
+func fineTuning(from *models.Model, _ *rand.Rand) *plainLearner {
+	places := make([]int, len(from.Weights))
+	for i := range places {
+		places[i] = i
+	}
+	return &plainLearner{Descent: adapt.NewDescent(network.New(from.Network.Architecture), slices.Clone(from.Weights), places, 0), rate: 4e-4}
 }
 
-// singlePrompt learns one prompt that every window gets.
-func singlePrompt(from *models.Model) *plainLearner {
-	n, weights := adapt.Grow(from, nil, 1)
-	pool := n.PromptPool
-	weights[pool.Keys.Bias.At], weights[pool.Fences.Bias.At] = 1, 1
+// singlePrompt learns one prompt that every window gets. It is made of as many of the pool's as a run
+// adds. Their margins tie, so all are chosen.
+func singlePrompt(from *models.Model, random *rand.Rand) *plainLearner {
+	n, weights := adapt.Grow(from, nil, adapt.PromptsForASet, random)
+	for j := range n.Prompts {
+		weights[n.PromptPool.Keys.Bias.At+j], weights[n.PromptPool.Fences.Bias.At+j] = 1, 1
+	}
 	if from.Network.Prompts > 0 {
 		copy(weights, from.Weights)
 	}
-	pool.Values.Weights.Frozen = false
-	return &plainLearner{network: n, weights: weights, from: pool.Values.Weights.At, rate: 0.01}
+	return &plainLearner{Descent: adapt.NewDescent(n, weights, adapt.TermPlaces(n, 0, n.Prompts), adapt.PromptDecay), rate: 0.01}
 }
 
-// plainly adapts by a plain learner, on the same windows and with the same averaging and choice of model as the pool.
-func plainly(start func(*models.Model) *plainLearner) adapter {
+// plainly adapts by a plain learner, on the same windows and with the same verdict as the pool.
+func plainly(start func(*models.Model, *rand.Rand) *plainLearner) adapter {
 	return func(from *models.Model, _ *adapt.Reservoir, set train.Set, options adapt.Options) (adapt.Outcome, error) {
-		l := start(from)
-		l.random = rand.New(rand.NewPCG(options.Seed, 0))
-		windows, err := adapt.Cut([]train.Set{set}, options.Tasks, l.random)
+		random := rand.New(rand.NewPCG(options.Seed, 0))
+		windows, err := adapt.Cut([]train.Set{set}, options.Tasks, random)
 		if err != nil {
 			return adapt.Outcome{}, err
 		}
-		l.examples, l.gradients = windows.Learn, make([]float32, len(l.weights))
-		l.optimiser, l.tape = optimise.NewAdam[float32](len(l.weights)-l.from), tensor.NewTape[float32](models.Batch)
-		l.objective = train.NewObjective(l.network, l.tape)
+		l := start(from, random)
+		l.windows, l.random = windows, random
 		return adapt.Descend(context.Background(), from, l, windows, options)
 	}
 }
 
 func (l *plainLearner) Step(done float64) int {
 	const groups = 8
-	batch := make([]*train.Example, models.Batch)
+	batch, shares := make([]*train.Example, models.Batch), slices.Repeat([]float32{1.0 / (groups * models.Batch)}, models.Batch)
 	for group := range groups {
 		for i := range batch {
-			batch[i] = &l.examples[l.random.IntN(len(l.examples))]
+			from := l.windows.Learn
+			if l.random.Float64() < adapt.VariedShare && len(l.windows.Varied) > 0 {
+				from = l.windows.Varied
+			}
+			batch[i] = &from[l.random.IntN(len(from))]
 		}
-		l.tape.Reset(l.weights, l.gradients)
-		l.tape.Backward(l.objective.Loss(batch, l.network.Process && group%4 == 0, l.random))
+		l.Gather(batch, shares, group%4 == 0, l.random)
 	}
-	l.optimiser.Step(l.weights[l.from:], l.gradients[l.from:], l.rate*optimise.Schedule(done))
+	l.Update(l.rate * optimise.Schedule(done))
 	return groups * models.Batch
-}
-
-func (l *plainLearner) Current() (network.Architecture, []float32) {
-	return l.network.Architecture, l.weights
 }

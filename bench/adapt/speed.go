@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -19,7 +20,7 @@ func printSlowdown(base *models.Model, examples []train.Example) {
 	sizes := []int{0, adapt.PromptsForASet, network.MaxPrompts}
 	predictors := []*models.Predictor{base.NewPredictor()}
 	for _, size := range sizes[1:] {
-		n, weights := adapt.Grow(base, nil, size)
+		n, weights := adapt.Grow(base, nil, size, rand.New(rand.NewPCG(1, 0)))
 		predictors = append(predictors, models.New(n, weights, nil).NewPredictor())
 	}
 	var tasks []*window.Task

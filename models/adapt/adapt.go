@@ -3,7 +3,8 @@
 //
 //  1. The windows' queries are clustered into tasks, which need no labels.
 //  2. Keys grow from the clusters, and fences part each key's windows from all other kinds.
-//  3. The prompts learn from episodes of one task each, while earlier series are rehearsed.
+//  3. The prompts learn from episodes of one task each, on the series and on variations of them,
+//     while earlier series are rehearsed.
 //
 // docs/adapt.md gives the method's sources and what it achieves.
 package adapt

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
 
@@ -117,16 +118,22 @@ func TestASecondRunKeepsWhatTheFirstLearnt(t *testing.T) {
 	if before, after := loss(first, later), loss(outcome.Model, later); after > 1.01*before {
 		t.Errorf("the first series' loss went from %g to %g", before, after)
 	}
+	terms := func(m *models.Model) []float32 {
+		return pick(m.Weights, TermPlaces(m.Network, 0, first.Network.Prompts))
+	}
+	if !slices.Equal(terms(first), terms(outcome.Model)) {
+		t.Error("the first run's prompts changed")
+	}
 	if outcome.Before.Earlier == 0 || len(reservoir.Stretches) != 2 || outcome.Model.Network.Prompts <= first.Network.Prompts {
 		t.Errorf("%d stretches and %d prompts after %+v", len(reservoir.Stretches), outcome.Model.Network.Prompts, outcome.Before)
 	}
 }
 
 // stay is a learner that has a model from the start.
-type stay struct{ *models.Model }
+type stay struct{ model *models.Model }
 
-func (stay) Step(float64) int                             { return 1 }
-func (s stay) Current() (network.Architecture, []float32) { return s.Network.Architecture, s.Weights }
+func (stay) Step(float64) int              { return 1 }
+func (s stay) Model(float32) *models.Model { return s.model }
 
 func TestAWorseOrForgetfulModelIsRefused(t *testing.T) {
 	better, _ := openAdapted(t)
@@ -171,51 +178,79 @@ func TestNothingIsLearntFromTheHeldBackPart(t *testing.T) {
 	}
 }
 
-func TestPooledErrorsAreTheGradientOfThePrompts(t *testing.T) {
+func TestVariationsDoNotDependOnTheHeldBackPart(t *testing.T) {
+	sets := iterated(1000, walk)
+	answers := func() (all [][train.Queries]float32) {
+		for _, e := range must(Cut(sets, 6000, seeded())).Varied {
+			all = append(all, e.Truth)
+		}
+		return all
+	}
+	before := answers()
+	floats.Scale(-3, sets[0].Series[0].Values[800:])
+	if len(before) < 1000 || !slices.Equal(before, answers()) {
+		t.Errorf("%d varied windows, which must stay the same", len(before))
+	}
+}
+
+func TestAVariationKeepsTheTimeOfDayAndSurvivesGaps(t *testing.T) {
+	// The series is 0 for half of each day. So is a sum, only if its terms are in step.
+	daily := train.Series{Step: 3600}
+	for hour := range 1000 {
+		daily.Values = append(daily.Values, float64(max(0, hour%24-11)))
+	}
+	daily.Values[500] = math.NaN()
+	random := seeded()
+	for range 100 {
+		varied := vary(train.Set{Series: []train.Series{daily}}, random)
+		quiet := len(slices.DeleteFunc(slices.Clone(varied.Values), func(x float64) bool { return x != 0 }))
+		if share := float64(quiet) / float64(len(varied.Values)); math.Abs(share-0.5) > 0.03 {
+			t.Fatalf("the nights are %g of a variation with the step %g", share, varied.Step)
+		}
+	}
+}
+
+func TestADoubtfulGainIsTakenWeakly(t *testing.T) {
+	withLosses := func(parts ...float64) trial {
+		return trial{Losses: Losses{HeldBack: floats.Sum(parts)}, parts: slices.Repeat(parts, heldBackParts/len(parts))}
+	}
+	steady, erratic := withLosses(97, 97), withLosses(91, 101)
+	if outcome, err := choose([]trial{erratic, steady}, withLosses(100, 100)); err != nil || outcome.After != steady.Losses {
+		t.Errorf("chose %+v with the error %v", outcome.After, err)
+	}
+}
+
+func TestAgreementsAreInnerProductsOfGradients(t *testing.T) {
 	windows := must(Cut(iterated(1000, chaos), 600, seeded()))
 	l := must(newPromptLearner(shipped(), windows, train.Synthetic(256, seeded()), 1, false, seeded()))
-	batch := l.members[:models.Batch]
-	l.random, l.episodes = seeded(), 1
-	l.gather(batch, l.errorsOf(batch), slices.Repeat([]float32{1}, models.Batch))
-
-	// The outsider is a central difference along that gradient, in float64.
-	var examples []*train.Example
-	for _, m := range batch {
-		examples = append(examples, m.Example)
+	batch, shares := examplesOf(l.tasks[0].own[:models.Batch]), slices.Repeat([]float32{1}, models.Batch)
+	gradient := func() []float32 {
+		clear(l.gradients)
+		l.Gather(batch, shares, false, rand.New(rand.NewPCG(7, 0)))
+		return pick(l.gradients, l.places)
 	}
-	tape := tensor.NewTape[float64](models.Batch)
-	lossAt := func(distance float32) float64 {
-		for i, g := range l.gradients {
-			l.parts[i] = distance * g
-		}
-		l.storePrompts()
-		weights := make([]float64, len(l.weights))
-		for i, w := range l.weights {
-			weights[i] = float64(w)
-		}
-		tape.Reset(weights, nil)
-		return floats.Sum(tape.Values(train.NewObjective(l.network, tape).Loss(examples, false, seeded())))
+	all, agreements := gradient(), l.agreements(batch, 7)
+	var got, want []float64
+	for i, agreement := range agreements {
+		clear(shares)
+		shares[i] = 1
+		got, want = append(got, float64(agreement)), append(want, float64(blas32.Dot(vectorOf(all), vectorOf(gradient()))))
 	}
-	const h = 1e-7
-	var want float64
-	for _, g := range l.gradients {
-		want += float64(g * g)
-	}
-	if got := (lossAt(h) - lossAt(-h)) / (2 * h); !(want > 0 && math.Abs(got/want-1) < 0.02) {
-		t.Errorf("the slope is %g, and by the gradient %g", got, want)
+	if !(floats.Distance(got, want, 2) < 0.1*floats.Norm(want, 2)) {
+		t.Errorf("the slopes are %g, and by the gradients %g", got, want)
 	}
 }
 
 func TestAttentionGoesToTheWindowsThatHelp(t *testing.T) {
 	a, support := newAttention(2, seeded()), make([]member, supportSize)
-	gradients, agreements := slices.Repeat([][]float32{{1}}, supportSize), make([]float32, supportSize)
+	agreements := make([]float32, supportSize)
 	for i := range support {
 		support[i].query, agreements[i] = []float64{float64(i % 2), float64(1 - i%2)}, float32(i%2)
 	}
 	for range 100 {
-		a.learn(a.weigh(support, gradients), agreements)
+		a.learn(a.weigh(support), agreements)
 	}
-	if shares := a.weigh(support, gradients); shares[1] < 2*shares[0] {
+	if shares := a.weigh(support); shares[1] < 2*shares[0] {
 		t.Errorf("a helpful window has %g and another %g", shares[1], shares[0])
 	}
 }
@@ -249,16 +284,18 @@ func TestTheFrequencyPenaltySharesOutTheWindows(t *testing.T) {
 }
 
 func TestAFullPoolGivesUpItsLeastUsedPrompts(t *testing.T) {
-	n, weights := Grow(shipped(), nil, network.MaxPrompts)
+	n, weights := Grow(shipped(), nil, network.MaxPrompts, seeded())
 	use := make([]float64, network.MaxPrompts)
 	for j := range use {
 		use[j] = float64(j % 16)
-		row(n.PromptPool.Keys.Bias, weights, j)[0], row(n.PromptPool.Values.Weights, weights, 5)[j] = float32(j), float32(j)
+		for _, place := range slices.Concat(gatePlaces(n, j), TermPlaces(n, j, 1)) {
+			weights[place] = float32(j)
+		}
 	}
-	n, weights = Grow(models.New(n, weights, nil), survivors(network.MaxPrompts, 2, [][]float64{use}), 2)
-	keys, values := tensor.Of(n.PromptPool.Keys.Bias, weights), row(n.PromptPool.Values.Weights, weights, 5)
-	if !slices.Equal(keys, values) || !slices.Equal(keys[14:16], []float32{15, 17}) || !slices.Equal(keys[29:], []float32{31, 0, 0}) {
-		t.Errorf("keys %v have prompts %v", keys, values)
+	n, weights = Grow(models.New(n, weights, nil), survivors(network.MaxPrompts, 2, [][]float64{use}), 2, seeded())
+	keys, terms := tensor.Of(n.PromptPool.Keys.Bias, weights), slices.Compact(pick(weights, TermPlaces(n, 15, 1)))
+	if !slices.Equal(terms, []float32{17}) || !slices.Equal(keys[14:16], []float32{15, 17}) || !slices.Equal(keys[len(keys)-3:], []float32{network.MaxPrompts - 1, 0, 0}) {
+		t.Errorf("the keys are %v, and prompt 15 has %v", keys, terms)
 	}
 }
 

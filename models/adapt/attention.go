@@ -13,14 +13,14 @@ import (
 
 // attention gives each window of a support its share in the meta-example:
 //
-//	shareᵢ = softmaxᵢ tanh(w₂·tanh(W₁·queryᵢ + w₃·log‖errorᵢ‖))
+//	shareᵢ = softmaxᵢ tanh(w₂·tanh(W₁·queryᵢ))
 //
 // The outer tanh keeps a single window from taking over.
 type attention struct {
-	readQuery, readSize, score tensor.Layer
-	weights, gradients         []float32
-	optimiser                  *optimise.Adam[float32]
-	tape                       *tensor.Tape[float32]
+	readQuery, score   tensor.Layer
+	weights, gradients []float32
+	optimiser          *optimise.Adam[float32]
+	tape               *tensor.Tape[float32]
 	// scores has a window in each lane of each column.
 	scores tensor.Tensor
 }
@@ -30,7 +30,6 @@ func newAttention(queryWidth int, random *rand.Rand) *attention {
 	var layout tensor.Layout
 	a := &attention{
 		readQuery: layout.Layer("query", queryWidth, hidden, math.Sqrt(float64(queryWidth))),
-		readSize:  layout.Layer("size", 1, hidden, 1),
 		score:     layout.Layer("score", hidden, 1, 0),
 		tape:      tensor.NewTape[float32](models.Batch),
 	}
@@ -39,18 +38,17 @@ func newAttention(queryWidth int, random *rand.Rand) *attention {
 }
 
 // weigh returns the windows' shares, which add up to 1.
-func (a *attention) weigh(support []member, errors [][]float32) []float32 {
+func (a *attention) weigh(support []member) []float32 {
 	t, columns := a.tape, len(support)/models.Batch
 	t.Reset(a.weights, a.gradients)
-	queries, sizes := t.New(a.readQuery.Weights.Cols, columns), t.New(1, columns)
-	queryCells, sizeCells := t.Values(queries), t.Values(sizes)
+	queries := t.New(a.readQuery.Weights.Cols, columns)
+	queryCells := t.Values(queries)
 	for i, m := range support {
 		for feature, value := range m.query {
 			queryCells[feature*len(support)+i] = float32(value)
 		}
-		sizeCells[i] = float32(math.Log(float64(blas32.Nrm2(vectorOf(errors[i]))) + 1e-6))
 	}
-	a.scores = t.Tanh(t.Linear(a.score, t.Tanh(t.LinearPlus(a.readQuery, queries, t.Linear(a.readSize, sizes)))))
+	a.scores = t.Tanh(t.Linear(a.score, t.Tanh(t.Linear(a.readQuery, queries))))
 
 	shares := append([]float32(nil), t.Values(t.Exp(a.scores.Detached()))...)
 	blas32.Scal(1/blas32.Asum(vectorOf(shares)), vectorOf(shares))

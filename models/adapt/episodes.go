@@ -10,7 +10,6 @@ import (
 	"tidecast/models"
 	"tidecast/models/network"
 	"tidecast/models/optimise"
-	"tidecast/models/tensor"
 	"tidecast/models/train"
 )
 
@@ -23,43 +22,38 @@ const (
 	rehearsedInQuery = 4
 	promptRate       = 0.006
 
+	// PromptDecay pulls the prompts towards no change, so that only what most windows agree on lasts.
+	// Without it they learn rare events by heart, and do harm when a series changes its habits.
+	PromptDecay = 1
 	// PromptsForASet is how many prompts a run adds for each set, up to half a pool in all.
-	PromptsForASet = 6
+	PromptsForASet = 4
 )
 
 // member is a window that the new prompts steer.
 type member struct {
 	*train.Example
 	query []float64
-	// choice is the weight of each new prompt.
-	choice []float64
 }
+
+// task holds the members of one cluster.
+type task struct{ own, varied []member }
 
 // promptLearner trains a run's new prompts as in MEML (Bertugli et al., 2020). An episode takes one
 // task. Its support is pooled into one meta-example, which gives a single inner update. Its query,
 // with some strangers, then gives the outer update to the prompts and to the attention.
 //
 // Windows cannot be averaged as images' features can, since each has its own posterior. What is
-// pooled is their errors: the gradients of their losses for their prompts.
+// pooled is their losses, and so their gradients.
 type promptLearner struct {
-	network *network.Network
-	weights []float32
+	*Descent
 	// first is the place in the pool of the first new prompt.
-	first int
-	// parts has a row for each new prompt, and a last one that is added to them all, so that what
-	// holds for all the series is learnt from all their windows.
-	parts, gradients []float32
-	optimiser        *optimise.Adam[float32]
-	attention        *attention // nil for the mean
-
-	members, strangers []member
-	// taskOf lists, for each member, the members of its cluster.
-	taskOf [][]int
-
-	tape      *tensor.Tape[float32]
-	objective *train.Objective[float32]
-	random    *rand.Rand
-	episodes  int
+	first     int
+	attention *attention // nil for the mean
+	strangers []member
+	// tasks lists each once for each of its own windows.
+	tasks    []*task
+	random   *rand.Rand
+	episodes int
 }
 
 func newPromptLearner(from *models.Model, windows *Windows, strangers []train.Example, sets int, attend bool, random *rand.Rand) (*promptLearner, error) {
@@ -71,29 +65,26 @@ func newPromptLearner(from *models.Model, windows *Windows, strangers []train.Ex
 		return nil, err
 	}
 	kept := survivors(from.Network.Prompts, len(gates), strangeChoices[:len(windows.Earlier)])
-
-	l := &promptLearner{first: len(kept), tape: tensor.NewTape[float32](models.Batch), random: random}
-	l.network, l.weights = Grow(from, kept, len(gates))
+	n, weights := Grow(from, kept, len(gates), random)
 	for j, gate := range gates {
-		gate.key.store(l.network.PromptPool.Keys, l.weights, l.first+j)
-		gate.fence.store(l.network.PromptPool.Fences, l.weights, l.first+j)
+		gate.store(n, weights, len(kept)+j)
 	}
-	l.objective = train.NewObjective(l.network, l.tape)
-	size := (len(gates) + 1) * l.width()
-	l.parts, l.gradients, l.optimiser = make([]float32, size), make([]float32, size), optimise.NewAdam[float32](size)
+	l := &promptLearner{Descent: NewDescent(n, weights, TermPlaces(n, len(kept), len(gates)), PromptDecay), first: len(kept), random: random}
 	if attend {
-		l.attention = newAttention(l.network.Trunk, random)
+		l.attention = newAttention(n.Trunk, random)
 	}
 
-	l.members, l.strangers = l.steered(windows.Learn), l.steered(strangers)
-	queries = queries[:0]
-	for _, m := range l.members {
-		queries = append(queries, m.query)
+	l.strangers = l.steered(strangers)
+	tasks := make([]task, len(centres))
+	for _, m := range l.steered(windows.Learn) {
+		task := &tasks[nearest(centres, m.query)]
+		task.own, l.tasks = append(task.own, m), append(l.tasks, task)
 	}
-	for _, task := range partition(centres, queries) {
-		l.taskOf = append(l.taskOf, slices.Repeat([][]int{task}, len(task))...)
+	for _, m := range l.steered(windows.Varied) {
+		task := &tasks[nearest(centres, m.query)]
+		task.varied = append(task.varied, m)
 	}
-	if len(l.taskOf) == 0 {
+	if len(l.tasks) == 0 {
 		return nil, ErrNoBetter
 	}
 	return l, nil
@@ -104,113 +95,58 @@ func (l *promptLearner) steered(examples []train.Example) (members []member) {
 	queries, choices := match(l.network, l.weights, examples)
 	for i, choice := range choices {
 		if floats.Sum(choice[l.first:]) > 0 {
-			members = append(members, member{&examples[i], queries[i], choice[l.first:]})
+			members = append(members, member{&examples[i], queries[i]})
 		}
 	}
 	return members
 }
 
-// width is the length of a prompt.
-func (l *promptLearner) width() int { return l.network.PromptPool.Values.Weights.Rows }
-
-func (l *promptLearner) Current() (network.Architecture, []float32) {
-	return l.network.Architecture, l.weights
+// draw returns the windows of an episode. Tasks keep their unequal sizes, and come up in proportion to them.
+func (l *promptLearner) draw() (support, query []member) {
+	task, drawn := l.tasks[l.random.IntN(len(l.tasks))], make([]member, supportSize+querySize)
+	for i := range drawn {
+		from := task.own
+		if i >= len(drawn)-rehearsedInQuery && len(l.strangers) > 0 {
+			from = l.strangers
+		} else if l.random.Float64() < VariedShare && len(task.varied) > 0 {
+			from = task.varied
+		}
+		drawn[i] = from[l.random.IntN(len(from))]
+	}
+	return drawn[:supportSize], drawn[supportSize:]
 }
 
-// Step runs one episode. Tasks keep their unequal sizes, and come up in proportion to them.
+// Step runs one episode.
 func (l *promptLearner) Step(done float64) int {
-	task := l.taskOf[l.random.IntN(len(l.taskOf))]
-	drawn := make([]member, supportSize+querySize)
-	for i := range drawn {
-		if i >= len(drawn)-rehearsedInQuery && len(l.strangers) > 0 {
-			drawn[i] = l.strangers[l.random.IntN(len(l.strangers))]
-		} else {
-			drawn[i] = l.members[task[l.random.IntN(len(task))]]
-		}
-	}
-	support, query := drawn[:supportSize], drawn[supportSize:]
-	rate := promptRate * optimise.Schedule(done)
+	support, query := l.draw()
+	rate, even := promptRate*optimise.Schedule(done), slices.Repeat([]float32{1.0 / supportSize}, supportSize)
 	l.episodes++
-
-	supportErrors := l.errorsOf(support)
-	shares := slices.Repeat([]float32{1.0 / supportSize}, supportSize)
+	shares := even
 	if l.attention != nil {
-		shares = l.attention.weigh(support, supportErrors)
+		shares = l.attention.weigh(support)
 	}
-	l.gather(support, supportErrors, shares)
-	l.update(rate)
+	l.gather(support, shares)
+	l.Update(rate)
 
 	// A window counts as much in a query as in a support.
-	l.gather(query, l.errorsOf(query), slices.Repeat([]float32{1.0 / supportSize}, querySize))
+	l.gather(query, even)
 	if l.attention != nil {
-		l.attention.learn(shares, l.agreements(support, supportErrors))
+		l.attention.learn(shares, l.agreements(examplesOf(support), l.random.Uint64()))
 	}
-	l.update(rate)
-	return len(drawn)
+	l.Update(rate)
+	return supportSize + querySize
 }
 
-// errorsOf returns the gradient of each window's loss for its blend of prompts.
-func (l *promptLearner) errorsOf(members []member) (errors [][]float32) {
-	for batch := range slices.Chunk(members, models.Batch) {
-		examples := make([]*train.Example, len(batch))
-		for i, m := range batch {
-			examples[i] = m.Example
-		}
-		// No weight learns on the tape, but it records only when given somewhere to put gradients.
-		l.tape.Reset(l.weights, []float32{})
-		l.tape.Backward(l.objective.Loss(examples, l.network.Process && l.episodes%jointEvery == 0, l.random))
-		errors = slices.AppendSeq(errors, slices.Chunk(l.tape.ToLanes(nil, l.objective.Pass().Prompt().Gradient()), l.width()))
-	}
-	return errors
+func (l *promptLearner) gather(members []member, shares []float32) {
+	l.Gather(examplesOf(members), shares, l.episodes%jointEvery == 0, l.random)
 }
 
-// eachPart visits the gradient of every part in a window's blend, with the part's weight there.
-func (l *promptLearner) eachPart(m member, visit func(weight float32, gradient blas32.Vector)) {
-	part := func(j int) blas32.Vector { return vectorOf(l.gradients[j*l.width():][:l.width()]) }
-	for j, weight := range m.choice {
-		if weight > 0 {
-			visit(float32(weight), part(j))
-		}
-	}
-	visit(float32(floats.Sum(m.choice)), part(len(m.choice)))
-}
-
-// gather adds the windows' errors, in the given shares, to the gradients.
-func (l *promptLearner) gather(members []member, errors [][]float32, shares []float32) {
+func examplesOf(members []member) []*train.Example {
+	examples := make([]*train.Example, len(members))
 	for i, m := range members {
-		l.eachPart(m, func(weight float32, gradient blas32.Vector) {
-			blas32.Axpy(shares[i]*weight, vectorOf(errors[i]), gradient)
-		})
+		examples[i] = m.Example
 	}
-}
-
-// agreements are the inner products of each window's gradient with the one gathered: to first order,
-// how far more attention to that window would have lowered the gathered windows' loss.
-func (l *promptLearner) agreements(members []member, errors [][]float32) []float32 {
-	products := make([]float32, len(members))
-	for i, m := range members {
-		l.eachPart(m, func(weight float32, gradient blas32.Vector) {
-			products[i] += weight * blas32.Dot(vectorOf(errors[i]), gradient)
-		})
-	}
-	return products
-}
-
-// update steps the parts against the gradients.
-func (l *promptLearner) update(rate float64) {
-	l.optimiser.Step(l.parts, l.gradients, rate)
-	l.storePrompts()
-}
-
-// storePrompts writes the prompts that the parts add up to.
-func (l *promptLearner) storePrompts() {
-	width := l.width()
-	for i, shared := range l.parts[len(l.parts)-width:] {
-		prompts := row(l.network.PromptPool.Values.Weights, l.weights, i)[l.first:]
-		for j := range prompts {
-			prompts[j] = shared + l.parts[j*width+i]
-		}
-	}
+	return examples
 }
 
 func vectorOf(x []float32) blas32.Vector { return blas32.Vector{N: len(x), Inc: 1, Data: x} }

@@ -2,6 +2,8 @@ package adapt
 
 import (
 	"cmp"
+	"math"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -13,38 +15,65 @@ import (
 	"tidecast/window"
 )
 
-// Grow returns a frozen copy of the model whose pool has the listed prompts of its own, and then so
-// many empty ones, which no window chooses.
-func Grow(from *models.Model, kept []int, added int) (*network.Network, []float32) {
-	old, architecture := from.Network, from.Network.Architecture
+// Grow returns a copy of the model whose pool has the listed prompts of its own, and then so many
+// new ones, which change nothing yet and which no window chooses. Only the prompts' terms take gradients.
+func Grow(from *models.Model, kept []int, added int, random *rand.Rand) (*network.Network, []float32) {
+	architecture := from.Network.Architecture
 	architecture.Prompts = len(kept) + added
 	n := network.New(architecture)
-	weights := make([]float32, n.Size)
-	copy(weights[:n.PromptPool.Keys.Weights.At], from.Weights)
+	pool, weights := &n.PromptPool, make([]float32, n.Size)
+	copy(weights[:pool.Keys.Weights.At], from.Weights)
 	for _, w := range n.Weights {
-		w.Frozen = true
+		w.Frozen = w.At < pool.Reads[0].Weights.At
+	}
+	// Reads and writes that were both 0 would have no gradient.
+	start := tensor.Uniform(1.7 / math.Sqrt(float64(n.Trunk)))
+	for _, layer := range pool.Reads {
+		for i := range layer.Weights.Rows * layer.Weights.Cols {
+			weights[layer.Weights.At+i] = float32(start(random, i))
+		}
 	}
 	for j, was := range kept {
-		for _, layers := range [][2]tensor.Layer{{n.PromptPool.Keys, old.PromptPool.Keys}, {n.PromptPool.Fences, old.PromptPool.Fences}} {
-			copy(row(layers[0].Weights, weights, j), row(layers[1].Weights, from.Weights, was))
-			copy(row(layers[0].Bias, weights, j), row(layers[1].Bias, from.Weights, was))
-		}
-		for i := range n.PromptPool.Values.Weights.Rows {
-			row(n.PromptPool.Values.Weights, weights, i)[j] = row(old.PromptPool.Values.Weights, from.Weights, i)[was]
+		places := slices.Concat(gatePlaces(n, j), TermPlaces(n, j, 1))
+		for i, place := range slices.Concat(gatePlaces(from.Network, was), TermPlaces(from.Network, was, 1)) {
+			weights[places[i]] = from.Weights[place]
 		}
 	}
 	return n, weights
 }
 
-func row(w *tensor.Weight, all []float32, i int) []float32 {
-	return tensor.Of(w, all)[i*w.Cols:][:w.Cols]
+// TermPlaces lists where the terms of so many prompts, from the first on, lie among a network's weights.
+func TermPlaces(n *network.Network, first, count int) (places []int) {
+	rank := n.PromptPool.Reads[0].Weights.Rows / n.Prompts
+	for state, reads := range n.PromptPool.Reads {
+		places = append(places, rowPlaces(reads, first*rank, count*rank)...)
+		places = append(places, blockPlaces(n.PromptPool.Writes[state].Weights, 0, n.Trunk, first*rank, count*rank)...)
+	}
+	return places
 }
 
-func (p plane) store(layer tensor.Layer, weights []float32, j int) {
-	for i, value := range p.normal {
-		row(layer.Weights, weights, j)[i] = float32(value)
+// gatePlaces lists those of a prompt's key and then of its fence, each a normal and a bias.
+func gatePlaces(n *network.Network, j int) []int {
+	return slices.Concat(rowPlaces(n.PromptPool.Keys, j, 1), rowPlaces(n.PromptPool.Fences, j, 1))
+}
+
+func rowPlaces(layer tensor.Layer, row, rows int) []int {
+	return slices.Concat(blockPlaces(layer.Weights, row, rows, 0, layer.Weights.Cols), blockPlaces(layer.Bias, row, rows, 0, 1))
+}
+
+func blockPlaces(w *tensor.Weight, row, rows, col, cols int) []int {
+	places := make([]int, rows*cols)
+	for i := range places {
+		places[i] = w.At + (row+i/cols)*w.Cols + col + i%cols
 	}
-	row(layer.Bias, weights, j)[0] = float32(p.bias)
+	return places
+}
+
+func (g gate) store(n *network.Network, weights []float32, j int) {
+	values := slices.Concat(g.key.normal, []float64{g.key.bias}, g.fence.normal, []float64{g.fence.bias})
+	for i, place := range gatePlaces(n, j) {
+		weights[place] = float32(values[i])
+	}
 }
 
 // survivors lists the prompts that stay when so many are added: all, or in a full pool those that the

@@ -12,11 +12,13 @@ const (
 	// heldBackShare is the newest share of each series.
 	heldBackShare = 0.2
 	// A window takes about 8 KB.
-	mostWindows, fewestWindows, heldBackWindows = 1 << 15, 256, 2048
+	mostWindows, fewestWindows, heldBackWindows = 1 << 14, 256, 2048
+	windowsOfAVariation                         = 64
 )
 
 // Windows are the examples of a run. No answer in Learn lies in the held-back part of its series.
-type Windows struct{ Learn, HeldBack, Earlier []train.Example }
+// Varied come from variations of the parts that Learn comes from.
+type Windows struct{ Learn, Varied, HeldBack, Earlier []train.Example }
 
 // Cut takes as many windows from each set, enough for a run of so many tasks.
 func Cut(sets []train.Set, tasks int, random *rand.Rand) (*Windows, error) {
@@ -33,14 +35,21 @@ func Cut(sets []train.Set, tasks int, random *rand.Rand) (*Windows, error) {
 			return nil, fmt.Errorf("%s is too short to adapt to: it gives %d windows and %d are needed, as from one series of 600 readings",
 				set.Name, origins, fewestWindows)
 		}
-		wanted := min(origins, max(fewestWindows, min(tasks/2, mostWindows)/len(sets)))
-		w.Learn = append(w.Learn, older.Spread(wanted, window.Capacity, settled, func() int { return train.FirstStep(random) })...)
+		wanted := max(fewestWindows, min(tasks/3, mostWindows)/len(sets))
+		w.Learn = append(w.Learn, learning(older, min(origins, wanted), random)...)
+		for range wanted / windowsOfAVariation {
+			w.Varied = append(w.Varied, learning(train.Set{Series: []train.Series{vary(older, random)}}, windowsOfAVariation, random)...)
+		}
 		w.HeldBack = append(w.HeldBack, judging(set, max(fewestWindows, heldBackWindows/len(sets)), heldBackFrom)...)
 	}
 	if len(w.Learn) < fewestWindows/2 {
 		return nil, fmt.Errorf("the series are too sparse to adapt to: only %d windows have a reading in the next %d steps", len(w.Learn), train.Queries)
 	}
 	return &w, nil
+}
+
+func learning(set train.Set, count int, random *rand.Rand) []train.Example {
+	return set.Spread(count, window.Capacity, settled, func() int { return train.FirstStep(random) })
 }
 
 // judging cuts windows to compare models on. Their weights are capped as in training, or else one

@@ -146,8 +146,8 @@ type Pass[T tensor.Float] struct {
 	in      inputs
 	// correlation is the window's own autocorrelation, a row from lag 0.
 	correlation tensor.Tensor
-	// choice is each prompt's weight in a task, and prompt their blend.
-	choice, prompt tensor.Tensor
+	// choice is each prompt's weight in a task.
+	choice tensor.Tensor
 
 	zero, one tensor.Tensor
 }

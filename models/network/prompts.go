@@ -7,14 +7,16 @@ import (
 
 const (
 	// MaxPrompts bounds a pool, and with it the time that prompts add to a forecast.
-	MaxPrompts = 32
+	MaxPrompts = 24
 	// chosenPrompts is the most prompts that one window blends.
 	chosenPrompts = 3
+	// promptRank is the number of directions in which a prompt reads a state, and in which it moves it.
+	promptRank = 4
 	// Prompts fade in over this margin of cosine, so that a forecast does not jump at a key's edge.
 	promptRamp = 0.03
 )
 
-// A prompt has a gain and an offset for each unit of these states of the trunk.
+// A prompt adds a term of low rank to each of these states of the trunk.
 const (
 	earlyState = iota
 	lateState
@@ -33,16 +35,17 @@ type PromptPool struct {
 	Keys tensor.Layer
 	// Fences shut out windows that are within a key's reach but of another kind than it was made for.
 	Fences tensor.Layer
-	// Values has a column for each prompt. Its bias stays 0.
-	Values tensor.Layer
+	// Reads has promptRank rows for each prompt, and Writes as many columns. The bias of Writes stays 0.
+	Reads, Writes [steeredStates]tensor.Layer
 }
 
 func (n *Network) addPromptPool() PromptPool {
-	return PromptPool{
-		Keys:   n.Layer("prompt.keys", n.Trunk, n.Prompts, 0),
-		Fences: n.Layer("prompt.fences", n.Trunk, n.Prompts, 0),
-		Values: n.Layer("prompt.values", n.Prompts, 2*steeredStates*n.Trunk, 0),
+	pool := PromptPool{Keys: n.Layer("prompt.keys", n.Trunk, n.Prompts, 0), Fences: n.Layer("prompt.fences", n.Trunk, n.Prompts, 0)}
+	for state, name := range [steeredStates]string{"prompt.early", "prompt.late"} {
+		pool.Reads[state] = n.Layer(name+".reads", n.Trunk, n.Prompts*promptRank, 0)
+		pool.Writes[state] = n.Layer(name+".writes", n.Prompts*promptRank, n.Trunk, 0)
 	}
+	return pool
 }
 
 // Match returns each task's query, which no prompt affects, and the weight that it gives each
@@ -52,9 +55,6 @@ func (p *Pass[T]) Match(tasks []*window.Task) (query, choice tensor.Tensor) {
 	p.choosePrompts(state)
 	return p.query(state), p.choice
 }
-
-// Prompt is the blend of prompts that steered the last prediction. On a learning tape it has a gradient.
-func (p *Pass[T]) Prompt() tensor.Tensor { return p.prompt }
 
 func (p *Pass[T]) query(state tensor.Tensor) tensor.Tensor {
 	t, state := p.tape, state.Detached()
@@ -73,14 +73,14 @@ func (p *Pass[T]) choosePrompts(state tensor.Tensor) {
 	ranks := t.SumAcross(t.IfGreater(margins.T(), margins, p.one))
 	margins = t.IfGreater(t.Const(chosenPrompts), ranks, margins)
 	p.choice = t.Keep(mark, t.Div(margins, t.AtLeast(t.SumDown(margins), promptRamp)))
-	p.prompt = t.Watch(t.Linear(pool.Values, p.choice))
 }
 
-// steer returns state·(1 + gain) + offset.
+// steer returns state + Σⱼ choiceⱼ·Writesⱼ·(Readsⱼ·state + biasⱼ).
 func (p *Pass[T]) steer(state tensor.Tensor, which int) tensor.Tensor {
 	if p.Prompts == 0 {
 		return state
 	}
-	part := rowReader{Tensor: p.prompt.RowSpan(2*which*p.Trunk, 2*p.Trunk)}
-	return p.tape.MulAdd(state, part.next(p.Trunk), p.tape.Add(state, part.next(p.Trunk)))
+	t, pool := p.tape, &p.PromptPool
+	read := t.Mul(t.Linear(pool.Reads[which], state).Reshape(p.Prompts, promptRank), p.choice)
+	return t.LinearPlus(pool.Writes[which], read.Reshape(p.Prompts*promptRank, 1), state)
 }

@@ -8,25 +8,23 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"tidecast/models"
-	"tidecast/models/network"
 	"tidecast/models/train"
 )
 
 const (
-	// So many times in a run the weights join their average, and at every checkEvery'th that is tried.
-	snapshots, checkEvery = 60, 20
 	// tolerated is the most that the loss on earlier series may rise by.
 	tolerated = 0.01
-	// The held-back windows are compared in so many parts, each of other series or times. A gain must
-	// exceed so many standard errors over those.
+	// The held-back windows are compared in so many parts, each of other series or times. A gain
+	// counts for what is left of it after so many standard errors over those.
 	heldBackParts, standardErrors = 8, 1.25
 )
 
-// strengths are the shares of a learnt change that are tried. Where series drift, a part does better than all.
-var strengths = [...]float32{0.5, 1}
+// strengths are the shares of a learnt change that are tried.
+var strengths = [...]float32{0.25, 0.5, 0.75, 1}
 
 // ErrNoBetter says that no adapted model beat the one given.
 var ErrNoBetter = errors.New("adapting made the model no better")
@@ -35,47 +33,31 @@ var ErrNoBetter = errors.New("adapting made the model no better")
 type Learner interface {
 	// Step learns from a few tasks when the given share of the run is done, and returns their number.
 	Step(done float64) int
-	// Current returns the weights as they stand, to be read before the next step.
-	Current() (network.Architecture, []float32)
+	// Model returns the model with the given share of what has been learnt.
+	Model(strength float32) *models.Model
 }
 
-// Descend runs a learner and tries running averages of its weights. It keeps the model that does best
-// on the held-back windows, among those that gain clearly there and have not forgotten the earlier ones.
+// Descend runs a learner and tries what it has learnt at several strengths. It keeps the model whose
+// gain on the held-back windows is surest, among those that have not forgotten the earlier ones.
 func Descend(ctx context.Context, from *models.Model, learner Learner, windows *Windows, options Options) (Outcome, error) {
 	before := windows.try(from)
 	if !finite(before.HeldBack) {
 		return Outcome{}, errors.New("the newest part of the series never changes, so no model can be judged on it")
 	}
-	architecture, weights := learner.Current()
-	n, start, average := network.New(architecture), slices.Clone(weights), slices.Clone(weights)
+	for done := 0; done < options.Tasks; {
+		if err := ctx.Err(); err != nil {
+			return Outcome{}, err
+		}
+		done += learner.Step(float64(done) / float64(options.Tasks))
+		if options.Progress != nil {
+			options.Progress(min(done, options.Tasks))
+		}
+	}
 	var trials []trial
-	for snapshot, done := 1, 0; snapshot <= snapshots; snapshot++ {
-		for done < options.Tasks*snapshot/snapshots {
-			if err := ctx.Err(); err != nil {
-				return Outcome{}, err
-			}
-			done += learner.Step(float64(done) / float64(options.Tasks))
-			if options.Progress != nil {
-				options.Progress(min(done, options.Tasks))
-			}
-		}
-		// Later weights count for more, as the cube of the time.
-		_, weights = learner.Current()
-		moveTowards(average, weights, 4/float32(snapshot+3))
-		if snapshot%checkEvery == 0 {
-			for _, strength := range strengths {
-				trials = append(trials, windows.try(models.New(n, moveTowards(slices.Clone(start), average, strength), nil)))
-			}
-		}
+	for _, strength := range strengths {
+		trials = append(trials, windows.try(learner.Model(strength)))
 	}
 	return choose(trials, before)
-}
-
-func moveTowards(weights, target []float32, share float32) []float32 {
-	for i, value := range target {
-		weights[i] += share * (value - weights[i])
-	}
-	return weights
 }
 
 // trial is a model with its losses, and the loss on each part of the held-back windows.
@@ -102,17 +84,19 @@ func (w *Windows) try(model *models.Model) trial {
 
 func finite(x float64) bool { return !math.IsNaN(x - x) }
 
+// sureGain is the fall in a part's loss from that of another trial, less some standard errors. The
+// doubt grows in step with the strength while the gain levels off, so a doubtful gain is taken weakly.
+func (t trial) sureGain(before trial) float64 {
+	mean, deviation := stat.MeanStdDev(floats.SubTo(make([]float64, heldBackParts), before.parts, t.parts), nil)
+	return mean - standardErrors*stat.StdErr(deviation, heldBackParts)
+}
+
 // fault says why the trial's model must not replace that of another, if it must not.
 func (t trial) fault(before trial) error {
-	changes := slices.Clone(t.parts)
-	for i, loss := range before.parts {
-		changes[i] -= loss
-	}
-	mean, deviation := stat.MeanStdDev(changes, nil)
 	switch {
-	case !(mean < 0):
+	case !(t.HeldBack < before.HeldBack):
 		return fmt.Errorf("%w on the held-back readings", ErrNoBetter)
-	case mean+standardErrors*stat.StdErr(deviation, heldBackParts) >= 0:
+	case t.sureGain(before) <= 0:
 		return fmt.Errorf("%w on the held-back readings than chance might", ErrNoBetter)
 	case t.Earlier > before.Earlier*(1+tolerated):
 		return fmt.Errorf("%w without a cost to the series of its earlier runs", ErrNoBetter)
@@ -121,7 +105,7 @@ func (t trial) fault(before trial) error {
 }
 
 func choose(trials []trial, before trial) (Outcome, error) {
-	slices.SortStableFunc(trials, func(a, b trial) int { return cmp.Compare(a.HeldBack, b.HeldBack) })
+	slices.SortStableFunc(trials, func(a, b trial) int { return cmp.Compare(b.sureGain(before), a.sureGain(before)) })
 	best := trials[max(0, slices.IndexFunc(trials, func(t trial) bool { return t.fault(before) == nil }))]
 	return Outcome{best.model, before.Losses, best.Losses}, best.fault(before)
 }
