@@ -48,7 +48,7 @@ var shipped = sync.OnceValue(func() *models.Model { return must(models.Load("ngg
 // adapted is the file of the shipped model after a run on chaos.
 var adapted = sync.OnceValue(func() []byte {
 	var reservoir Reservoir
-	outcome := must(Run(context.Background(), shipped(), &reservoir, iterated(2000, chaos), Options{Tasks: 4000, Attention: true}))
+	outcome := must(Run(context.Background(), shipped(), &reservoir, iterated(2000, chaos), Options{Tasks: 8000, Attention: true}))
 	return must(outcome.Model.Encode(reservoir.Extras()))
 })
 
