@@ -35,9 +35,11 @@ func softKMeans(rounds int, weight float32) method {
 
 // crossEntropy sums two losses over the queries: that of choosing among the names and "unknown", which
 // is right for the unlisted kinds, and for the listed kinds that of choosing among the names alone.
-func crossEntropy(t *naming.Tape, logOdds tensor.Tensor) tensor.Tensor {
+// An unlisted kind's queries count less by the discount.
+func crossEntropy(t *naming.Tape, logOdds tensor.Tensor, discount float32) tensor.Tensor {
 	odds := t.SumDown(t.Exp(t.Clamp(logOdds, -40, 40)))
-	loss := t.Sum(t.Log(t.Shift(odds, 1)))
+	withUnknown := t.Log(t.Shift(odds, 1))
+	loss := t.Sub(t.Sum(withUnknown), t.Scale(t.Sum(withUnknown.ColSpan(ways*queriesEach, unlisted*queriesEach)), discount))
 	loss = t.Add(loss, t.Sum(t.Log(odds.ColSpan(0, ways*queriesEach))))
 	for way := range ways {
 		loss = t.Sub(loss, t.Scale(t.Sum(logOdds.Block(way, 1, way*queriesEach, queriesEach)), 2))

@@ -24,7 +24,7 @@ func shipped(t *testing.T) *naming.Model {
 }
 
 func TestTrainingRepeats(t *testing.T) {
-	command := trainCommand{Kinds: 24, EncoderSteps: 3, FieldSteps: 2, Seed: 1}
+	command := trainCommand{Kinds: 48, EncoderSteps: 3, FieldSteps: 2, Seed: 1}
 	first, err := command.train()
 	if err != nil {
 		t.Fatal(err)
@@ -37,7 +37,7 @@ func TestTrainingRepeats(t *testing.T) {
 func TestTheShippedODEBeatsMeansOnHeldOutShapes(t *testing.T) {
 	c := comparison{compareCommand: &compareCommand{Episodes: 160, Seed: 5}, model: shipped(t), w: io.Discard}
 	p := fixedPlan(simulate(rand.New(rand.NewPCG(5, 0)), "", heldOutFamilies, 55, shapeAlone), 1, fullAge, mixedPool)
-	if plain, refined := stat.Mean(c.measure(means, p).accuracy, nil), stat.Mean(c.measure(neuralODE, p).accuracy, nil); refined < plain+1 {
+	if plain, refined := stat.Mean(c.measure(means, p).accuracy, nil), stat.Mean(c.measure(neuralODE, p).accuracy, nil); refined < plain+2 {
 		t.Errorf("accuracy %.1f with the ODE and %.1f without", refined, plain)
 	}
 }
@@ -45,6 +45,11 @@ func TestTheShippedODEBeatsMeansOnHeldOutShapes(t *testing.T) {
 func TestTheGradientThroughTheODEMatchesFiniteDifferences(t *testing.T) {
 	random, model := rand.New(rand.NewPCG(1, 0)), shipped(t)
 	weights := tensor.Initial[float32](&model.Layout, random)
+	for i, weight := range weights {
+		if weight == 0 { // A layer of zeros would hide the gradients behind it.
+			weights[i] = float32(uniform(random, -0.1, 0.1))
+		}
+	}
 	var b batch
 	b.reset(14)
 	p := fixedPlan(simulate(random, "", trainingFamilies, 12, everything), 2, fullAge, slices.Repeat([]int{2}, ways+unlisted))
@@ -55,7 +60,7 @@ func TestTheGradientThroughTheODEMatchesFiniteDifferences(t *testing.T) {
 	loss := func(gradients []float32) (sum float64) {
 		tape.Reset(weights, gradients)
 		episode, asked := b.encode(tape, model.Network)
-		losses := crossEntropy(tape, neuralODE.learn(tape, model.Network, episode).LogOdds(tape, asked))
+		losses := crossEntropy(tape, neuralODE.learn(tape, model.Network, episode).LogOdds(tape, asked), unlistedDiscount)
 		for _, value := range tape.Values(losses) {
 			sum += float64(value)
 		}

@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"gonum.org/v1/gonum/floats"
+
 	"tidecast/models/naming"
 )
 
@@ -162,6 +164,41 @@ func simulate(r *rand.Rand, name string, families []family, kinds int, v variety
 			excerpts[j] = k.incident(r)
 		}
 		s.add(i%len(families), excerpts)
+	}
+	return s
+}
+
+// machine is one place where a kind happens. It has its own usual version, and repeats that closely or loosely.
+type machine struct {
+	simulatedKind
+	usual     naming.Excerpt
+	looseness float64
+}
+
+func (m machine) incident(r *rand.Rand) naming.Excerpt {
+	e := m.simulatedKind.incident(r)
+	floats.Scale(m.looseness, e.Values)
+	floats.AddScaled(e.Values, 1-m.looseness, m.usual.Values)
+	return e
+}
+
+// simulateClumps returns kinds that each happen on a few machines, as real ones do.
+func simulateClumps(r *rand.Rand, families []family, kinds int) *source {
+	s := &source{name: "clumps"}
+	for i := range kinds {
+		shared, machines := newSimulatedKind(r, families[i%len(families)], shapeAndSize), make([]machine, 1+r.IntN(3))
+		shared.size = math.Abs(shared.size) * logUniform(r, 1, 5)
+		for j := range machines {
+			k := shared
+			k.duration *= math.Exp(0.5 * r.NormFloat64())
+			k.size *= math.Exp(0.7 * r.NormFloat64())
+			machines[j] = machine{k, k.incident(r), min(logUniform(r, 0.05, 3), 1)}
+		}
+		excerpts := make([]naming.Excerpt, naming.LargestPool)
+		for j := range excerpts {
+			excerpts[j] = machines[r.IntN(len(machines))].incident(r)
+		}
+		s.add(i, excerpts)
 	}
 	return s
 }

@@ -29,11 +29,13 @@ type trainCommand struct {
 // realShare of the episodes come from the files.
 const realShare = 0.4
 
+// Without this discount, the hard kinds that it learns from make the ODE too quick to say "unknown".
+const unlistedDiscount = 0.25
+
 type trainer struct {
 	*naming.Model
-	random    *rand.Rand
-	simulated *source
-	real      []*source
+	random          *rand.Rand
+	simulated, real []*source
 }
 
 func (c *trainCommand) Run() error {
@@ -53,18 +55,22 @@ func (c *trainCommand) Run() error {
 func (c *trainCommand) train() (*naming.Model, error) {
 	random, n := rand.New(rand.NewPCG(c.Seed, 0)), naming.NewNetwork()
 	tr := trainer{Model: &naming.Model{Network: n, Weights: tensor.Initial[float32](&n.Layout, random)}, random: random}
-	tr.simulated = simulate(random, "simulated", trainingFamilies, c.Kinds, everything)
+	tr.simulated = []*source{simulate(random, "simulated", trainingFamilies, c.Kinds, everything)}
 	if err := tr.read(c.EncoderFiles); err != nil {
 		return nil, err
 	}
-	tr.fit(means, c.EncoderSteps, 0)
+	tr.fit(means, c.EncoderSteps, 0, 0)
 	for _, w := range n.Weights {
 		w.Frozen = strings.HasPrefix(w.Name, "encoder.")
 	}
 	if err := tr.read(c.FieldFiles); err != nil {
 		return nil, err
 	}
-	tr.fit(neuralODE, c.FieldSteps, naming.LargestPool)
+	// The encoder hardly errs on the kinds that it knows, so the ODE gets harder ones too.
+	tr.simulated = append(tr.simulated,
+		simulate(random, "shape alone", trainingFamilies, c.Kinds/4, shapeAlone),
+		simulateClumps(random, trainingFamilies, c.Kinds/4))
+	tr.fit(neuralODE, c.FieldSteps, naming.LargestPool, unlistedDiscount)
 	recipe := *c
 	recipe.EncoderFiles, recipe.FieldFiles = baseNames(c.EncoderFiles), baseNames(c.FieldFiles)
 	var err error
@@ -92,7 +98,7 @@ func baseNames(paths []string) (names []string) {
 	return names
 }
 
-func (tr *trainer) fit(m method, steps, poolSize int) {
+func (tr *trainer) fit(m method, steps, poolSize int, discount float32) {
 	const rate, reports = 0.01, 5
 	var (
 		t, adam   = tensor.NewTape[float32](vector.Lanes), optimise.NewAdam[float32](tr.Size)
@@ -108,7 +114,7 @@ func (tr *trainer) fit(m method, steps, poolSize int) {
 		}
 		t.Reset(tr.Weights, gradients)
 		episode, asked := b.encode(t, tr.Network)
-		loss := crossEntropy(t, m.learn(t, tr.Network, episode).LogOdds(t, asked))
+		loss := crossEntropy(t, m.learn(t, tr.Network, episode).LogOdds(t, asked), discount)
 		for _, sum := range t.Values(loss) {
 			losses = append(losses, float64(sum)/queries)
 		}
@@ -125,9 +131,11 @@ func (tr *trainer) fit(m method, steps, poolSize int) {
 // incidents there are of each kind, down to none.
 func (tr *trainer) plan(withPool bool) *plan {
 	r := tr.random
-	p := &plan{source: tr.simulated, stage: min(r.IntN(fullAge+3), fullAge), pooled: make([]int, ways+unlisted)}
+	p := &plan{source: tr.simulated[0], stage: min(r.IntN(fullAge+3), fullAge), pooled: make([]int, ways+unlisted)}
 	if len(tr.real) > 0 && r.Float64() < realShare {
 		p.source = tr.real[r.IntN(len(tr.real))]
+	} else if len(tr.simulated) > 1 {
+		p.source = tr.simulated[r.IntN(len(tr.simulated))]
 	}
 	most := []int{1, 1, 1, 2, mostShots}[r.IntN(5)]
 	for i := range p.shots {
@@ -136,12 +144,28 @@ func (tr *trainer) plan(withPool bool) *plan {
 	if !withPool {
 		return p
 	}
-	p.pooled = make([]int, min(ways+unlisted+r.IntN(4), len(p.source.kinds)))
-	listed, others := []int{0, 6, 16, 16, 20, 20}[r.IntN(6)], []int{0, 4, 12, 16}[r.IntN(4)]
-	for i := range p.pooled {
-		if p.pooled[i] = r.IntN(others + 1); i < ways {
-			p.pooled[i] = r.IntN(listed + 1)
+	p.pooled = drawPool(r, min(ways+unlisted+r.IntN(4), len(p.source.kinds)))
+	return p
+}
+
+// drawPool returns how many unlabelled incidents there are of each kind.
+func drawPool(r *rand.Rand, kinds int) []int {
+	pooled := make([]int, kinds)
+	draw := func(counts []int, least, most int) {
+		for i := range counts {
+			counts[i] = least + r.IntN(most-least+1)
 		}
 	}
-	return p
+	switch r.IntN(6) {
+	case 0: // One kind floods the others.
+		draw(pooled, 0, r.IntN(5))
+		pooled[r.IntN(ways+1)] = 16 + r.IntN(naming.LargestPool-16)
+	case 1, 2: // All kinds are about as common.
+		usual := 2 + r.IntN(10)
+		draw(pooled, usual/2, usual/2+usual)
+	default:
+		draw(pooled[:ways], 0, []int{0, 6, 16, 16, 20, 20}[r.IntN(6)])
+		draw(pooled[ways:], 0, []int{0, 4, 12, 16}[r.IntN(4)])
+	}
+	return pooled
 }

@@ -9,9 +9,9 @@ import (
 	"tidecast/models/tensorfile"
 )
 
-// A prototypes file is a safetensors file with the encoder's weights, a matrix of prototypes for each
-// age, and a description as JSON under this metadata key. formatVersion changes whenever the same
-// numbers would come to mean something else, as through a change to the traits or to Ages.
+// A prototypes file is a safetensors file with the encoder's weights, matrices of prototypes and of
+// members for each age, and a description as JSON under this metadata key. formatVersion changes whenever
+// the same numbers would come to mean something else, as through a change to the traits or to Ages.
 const (
 	prototypesKey = "tidecast.prototypes"
 	formatVersion = 1
@@ -20,15 +20,21 @@ const (
 type description struct {
 	Version int    `json:"version"`
 	Kinds   []Kind `json:"kinds"`
+	Members int    `json:"members"`
 	// Checksum is the CRC-32 of the matrices.
 	Checksum uint32 `json:"checksum"`
 }
 
-func scorerName(age int) string { return fmt.Sprintf("prototypes.%d", age) }
+func scorerName(age int) string  { return fmt.Sprintf("prototypes.%d", age) }
+func membersName(age int) string { return fmt.Sprintf("members.%d", age) }
 
 // Marshal returns the prototypes' file.
 func (p *Prototypes) Marshal() ([]byte, error) {
-	return tensorfile.Encode(prototypesKey, description{formatVersion, p.Kinds, p.checksum()}, &p.layout, p.weights, nil)
+	described := description{Version: formatVersion, Kinds: p.Kinds, Checksum: p.checksum()}
+	if p.members[0] != nil {
+		described.Members = p.members[0].Cols
+	}
+	return tensorfile.Encode(prototypesKey, described, &p.layout, p.weights, nil)
 }
 
 // Load reads a prototypes file.
@@ -61,7 +67,10 @@ func Decode(data []byte) (*Prototypes, error) {
 	if err := validate(described.Kinds); err != nil {
 		return nil, err
 	}
-	p := newPrototypes(described.Kinds)
+	if described.Members < 0 || described.Members > mostMembers(len(described.Kinds)) {
+		return nil, fmt.Errorf("the file is damaged: it tells of %d members", described.Members)
+	}
+	p := newPrototypes(described.Kinds, described.Members)
 	if p.weights, _, err = file.Weights(&p.layout); err != nil {
 		return nil, err
 	}

@@ -31,11 +31,15 @@ func (m *Model) Learn(examples map[string][]Excerpt, unlabelled []Excerpt) (*Pro
 	if err := validate(kinds); err != nil {
 		return nil, err
 	}
-	p := newPrototypes(kinds)
+	pool, members := thin(unlabelled, mostUnlabelled), 0
+	if len(pool) > 0 {
+		members = min(len(kinds)+len(pool), mostMembers(len(kinds)))
+	}
+	p := newPrototypes(kinds, members)
 	p.weights = make([]float32, p.layout.Size)
 	copy(p.weights, m.Weights[:p.scorers[0].At])
 
-	t, pool := tensor.NewTape[float32](1), thin(unlabelled, mostUnlabelled)
+	t := tensor.NewTape[float32](1)
 	for stage := range Ages {
 		t.Reset(m.Weights, nil)
 		var means, counts []tensor.Tensor
@@ -51,9 +55,9 @@ func (m *Model) Learn(examples map[string][]Excerpt, unlabelled []Excerpt) (*Pro
 		if len(pool) > 0 {
 			e.Pool = m.encodeAll(t, stage, pool...)
 			e.Mass = t.Const(min(LargestPool/float32(len(pool)), 1)).Broadcast(1, len(pool))
-			scorer = m.Refine(t, e)
+			scorer = m.Refine(t, e).condensed(t, members)
 		}
-		copy(tensor.Of(p.scorers[stage], p.weights), t.Values(t.Stack(scorer.Directions, scorer.Sharpness, scorer.Heights)))
+		p.store(t, stage, scorer)
 	}
 	return p, nil
 }

@@ -2,8 +2,8 @@
 //
 // A small encoder, independent of the forecaster, turns the readings around an incident's start into
 // a unit vector. A name's prototype starts as the mean of its examples' vectors, and a neural ODE
-// then moves it among the unlabelled incidents, after MetaNODE (Zhang et al., AAAI 2022). The name is
-// that of the likeliest prototype, unless "unknown" is likelier.
+// then moves it among the unlabelled incidents, after MetaNODE (Zhang et al., AAAI 2022), and lets it
+// claim some as members. The name is that of the likeliest prototype, unless "unknown" is likelier.
 //
 // On the tape a column is an incident or a prototype, and a lane is a whole episode.
 package naming
@@ -72,7 +72,12 @@ type Episode struct {
 type Calibration struct{ layer tensor.Layer }
 
 // Scorer gives the log odds of each name against "unknown", as sharpness·(cosine − 1) + height.
-type Scorer struct{ Directions, Sharpness, Heights tensor.Tensor }
+// If it has members, it averages those with the log odds of their votes, each weighed by its nearness.
+type Scorer struct {
+	Directions, Sharpness, Heights tensor.Tensor
+	// Both have a column for each member. votes has a row for each name, and a last one for "unknown".
+	members, votes tensor.Tensor
+}
 
 // Scorer returns that of some prototypes. It depends on the age and on each name's number of examples.
 func (c Calibration) Scorer(t *Tape, e *Episode, prototypes tensor.Tensor) Scorer {
@@ -87,7 +92,15 @@ func (c Calibration) Scorer(t *Tape, e *Episode, prototypes tensor.Tensor) Score
 
 // LogOdds has a row for each name and a column for each incident.
 func (s Scorer) LogOdds(t *Tape, incidents tensor.Tensor) tensor.Tensor {
-	return t.MulAdd(t.Shift(t.MatMul(s.Directions.T(), incidents), -1), s.Sharpness.T(), s.Heights.T())
+	odds := t.MulAdd(t.Shift(t.MatMul(s.Directions.T(), incidents), -1), s.Sharpness.T(), s.Heights.T())
+	if s.members.Cols() == 0 {
+		return odds
+	}
+	// "unknown" starts with some votes, so that it wins where no member is near.
+	const forName, forUnknown = 1e-6, 0.03
+	names, votes := odds.Rows(), t.MatMul(s.votes, nearness(t, t.MatMul(s.members.T(), incidents)))
+	voted := t.Div(t.Shift(votes.RowSpan(0, names), forName), t.Shift(votes.Row(names), forUnknown))
+	return t.Scale(t.Add(odds, t.Log(voted)), 0.5)
 }
 
 // Shares turns log odds into each name's probability. What a column lacks of 1 belongs to "unknown".

@@ -28,15 +28,21 @@ type Prototypes struct {
 	encoder Encoder
 	// scorers has a matrix for each age, with a column for each kind.
 	scorers [len(Ages)]*tensor.Weight
+	// members has a matrix for each age too, with a column for each member: its vector, then its votes.
+	// They are nil if there were no unlabelled incidents.
+	members [len(Ages)]*tensor.Weight
 	weights []float32
 	tapes   sync.Pool
 }
 
-func newPrototypes(kinds []Kind) *Prototypes {
+func newPrototypes(kinds []Kind, members int) *Prototypes {
 	p := &Prototypes{Kinds: kinds}
 	p.encoder = newEncoder(&p.layout)
 	for stage, age := range Ages {
 		p.scorers[stage] = p.layout.Add(scorerName(age), scorerRows, len(kinds), nil)
+		if members > 0 {
+			p.members[stage] = p.layout.Add(membersName(age), Dimensions+len(kinds)+1, members, nil)
+		}
 	}
 	p.tapes.New = func() any { return tensor.NewTape[float32](1) }
 	return p
@@ -49,14 +55,29 @@ func (p *Prototypes) Name(e Excerpt) (name string, confidence float64) {
 	t := p.tapes.Get().(*Tape)
 	defer p.tapes.Put(t)
 	t.Reset(p.weights, nil)
-	stored := t.Weight(p.scorers[stage-1])
-	scorer := Scorer{stored.RowSpan(0, Dimensions), stored.Row(Dimensions), stored.Row(Dimensions + 1)}
-	shares := Shares(t, scorer.LogOdds(t, p.encoder.encodeAll(t, stage-1, e)))
+	shares := Shares(t, p.scorer(t, stage-1).LogOdds(t, p.encoder.encodeAll(t, stage-1, e)))
 	choice, confidence := Choose(t.Values(shares))
 	if choice < 0 {
 		return Unknown, confidence
 	}
 	return p.Kinds[choice].Name, confidence
+}
+
+func (p *Prototypes) scorer(t *Tape, stage int) Scorer {
+	stored := t.Weight(p.scorers[stage])
+	s := Scorer{Directions: stored.RowSpan(0, Dimensions), Sharpness: stored.Row(Dimensions), Heights: stored.Row(Dimensions + 1)}
+	if p.members[stage] != nil {
+		members := t.Weight(p.members[stage])
+		s.members, s.votes = members.RowSpan(0, Dimensions), members.RowSpan(Dimensions, len(p.Kinds)+1)
+	}
+	return s
+}
+
+func (p *Prototypes) store(t *Tape, stage int, s Scorer) {
+	copy(tensor.Of(p.scorers[stage], p.weights), t.Values(t.Stack(s.Directions, s.Sharpness, s.Heights)))
+	if p.members[stage] != nil {
+		copy(tensor.Of(p.members[stage], p.weights), t.Values(t.Stack(s.members, s.votes)))
+	}
 }
 
 // Choose returns the place and size of the greatest share, or −1 and what they lack of 1 if that is more.
