@@ -22,8 +22,8 @@ import (
 // nameJumps writes prototypes that give a name to the first two jumps of meter-0.
 func nameJumps(t *testing.T, path, name string) {
 	labels := []byte("series,time,name\n")
-	for _, step := range []time.Duration{300, 700} {
-		labels = fmt.Appendf(labels, "meter-0,%s,%s\n", rig.Epoch.Add(step*time.Minute).Format(time.RFC3339), name)
+	for _, after := range []time.Duration{300 * time.Minute, 700 * time.Minute} {
+		labels = fmt.Appendf(labels, "meter-0,%s,%s\n", rig.Epoch.Add(after).Format(time.RFC3339), name)
 	}
 	run(t, discard, binary, "name", writeCSV(t, rig.Readings(1, 1, 800)), "--labels", writeFile(t, "labels.csv", labels), "--out", path)
 }
