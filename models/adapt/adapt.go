@@ -23,7 +23,7 @@ const (
 	// DefaultTasks suits one set of some tens of series.
 	DefaultTasks = 30_000
 	// madeUpWindows stand for all the kinds of series that the model knew from the start.
-	madeUpWindows = 3072
+	madeUpWindows = 8192
 )
 
 // Options says how to adapt.

@@ -12,7 +12,7 @@ import (
 
 // Shares of a key's own windows: those beyond its reach, those that its fence shuts out, and those
 // that it does not let in fully.
-const beyondReach, shutOut, inDoubt = 0.01, 0.01, 0.1
+const beyondReach, shutOut, inDoubt = 0.01, 0.03, 0.2
 
 // plane is the function normal·query + bias.
 type plane struct {

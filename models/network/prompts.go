@@ -11,7 +11,7 @@ const (
 	// chosenPrompts is the most prompts that one window blends.
 	chosenPrompts = 3
 	// promptRank is the number of directions in which a prompt reads a state, and in which it moves it.
-	promptRank = 4
+	promptRank = 3
 	// Prompts fade in over this margin of cosine, so that a forecast does not jump at a key's edge.
 	promptRamp = 0.03
 )
