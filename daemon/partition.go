@@ -68,6 +68,7 @@ func runPartition(ctx context.Context, w *worker) error {
 	}
 	name := fmt.Sprintf("%s/%d", w.stream.Name, w.number)
 	p.engine, p.watchdog = forecast.NewEngine(p.forecaster, name), detect.Watchdog{Name: name, After: w.stream.SilentAfter}
+	defer w.stream.daemon.server.ForgetSilence(name)
 
 	stages, ctx := errgroup.WithContext(ctx)
 	reading, stopReading := w.untilStopping(ctx)

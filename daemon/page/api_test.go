@@ -179,6 +179,12 @@ func TestJournalIsBoundedAndFollowsSilentPartitions(t *testing.T) {
 			t.Errorf("after %s: got %+v", step.state, open)
 		}
 	}
+	silence.State = detect.Opened
+	in.Record("meters", []detect.Event{silence})
+	in.ForgetSilence(silence.Series)
+	if open := get[incidentLists](in, "incidents", http.StatusOK).Open; len(open) > 0 {
+		t.Errorf("after its partition has left: got %+v", open)
+	}
 }
 
 func TestExportIsOptInAndCapped(t *testing.T) {

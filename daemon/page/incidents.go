@@ -48,7 +48,7 @@ func (s *Server) Record(stream string, events []detect.Event) {
 	defer j.mu.Unlock()
 	for _, event := range events {
 		if event.Kind == detect.PartitionSilence {
-			j.silent = slices.DeleteFunc(j.silent, func(i incident) bool { return i.stream == stream && i.Series == event.Series })
+			j.forgetSilence(event.Series)
 		}
 		switch entry := (incident{stream, event}); {
 		case event.State == detect.Closed && len(j.closed) < remembered:
@@ -59,6 +59,17 @@ func (s *Server) Record(stream string, events []detect.Event) {
 			j.silent = append(j.silent, entry)
 		}
 	}
+}
+
+// ForgetSilence drops the incident of a partition, named stream/number, that has left this instance.
+func (s *Server) ForgetSilence(partition string) {
+	s.journal.mu.Lock()
+	defer s.journal.mu.Unlock()
+	s.journal.forgetSilence(partition)
+}
+
+func (j *journal) forgetSilence(partition string) {
+	j.silent = slices.DeleteFunc(j.silent, func(i incident) bool { return i.Series == partition })
 }
 
 // each calls fn for the incidents of one stream, or of all if stream is empty.
