@@ -26,6 +26,7 @@ type options struct {
 	Python string   `arg:"" help:"Python that runs the prototype."`
 	Data   string   `arg:"" type:"existingdir" help:"Folder that holds eval/ and train/."`
 	Rows   []string `enum:"${rows}" default:"${rows}" help:"Rows to measure, of ${rows}."`
+	Peers  bool     `help:"Also run the peers afresh, which takes ten minutes, and redraw their chart."`
 	Small  bool     `help:"Use a tenth of each size, to try the command."`
 }
 
@@ -94,10 +95,27 @@ func measureAll(ctx context.Context, o options) error {
 	fmt.Println(heading)
 	s.targets.print("work", "measured", "result", "target")
 	s.growth.print("work", "usual size", "time", "memory", "time at 10×", "memory at 10×")
+	if o.Peers {
+		if err := s.peers(); err != nil {
+			failed = append(failed, "peers")
+			fmt.Fprintln(os.Stderr, err)
+		}
+	}
 	if len(failed) > 0 {
 		return fmt.Errorf("failed: %s", strings.Join(failed, ", "))
 	}
 	return ctx.Err()
+}
+
+// peers prints the table of bench/peers, with no result taken from an earlier run.
+func (s *session) peers() error {
+	if err := s.kafka("stop"); err != nil {
+		return err
+	}
+	fmt.Println()
+	_, err := s.run(os.Stdout, []string{"PYTHONDONTWRITEBYTECODE=1"}, s.Python, "bench/peers/compare.py", s.binary, filepath.Join(s.Data, "eval"),
+		"--cache", filepath.Join(s.scratch, "peers.json"))
+	return err
 }
 
 func describeMachine() (string, error) {
