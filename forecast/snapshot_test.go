@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"tidecast/forecast"
+	"tidecast/window"
 )
 
 var store = flag.String("store", "", "write a snapshot in the current format to this file")
@@ -73,10 +74,10 @@ func TestChangedNamesTheFirstReadingInNoSnapshot(t *testing.T) {
 
 // The stored snapshots, one for each released format, hold all but the last reading of this wave.
 func TestStoredSnapshotsOpenUnderNewSettings(t *testing.T) {
-	inputs := wave("meter-7", 301)
+	inputs := wave("meter-7", window.Capacity+300) // Long enough for a week profile.
 	if *store != "" {
 		engine := newEngine(t, nil)
-		process(t, engine, inputs[:300])
+		process(t, engine, inputs[:len(inputs)-1])
 		if err := os.WriteFile(*store, snapshot(t, engine, "meter-7"), 0o644); err != nil {
 			t.Fatal(err)
 		}
@@ -96,7 +97,7 @@ func TestStoredSnapshotsOpenUnderNewSettings(t *testing.T) {
 			t.Fatalf("%s gave %d messages", path, len(messages))
 		}
 		view, _ := engine.Inspect("meter-7", len(inputs))
-		if !slices.EqualFunc(view.History, inputs, func(p forecast.Point, in forecast.Input) bool {
+		if !slices.EqualFunc(view.History, inputs[300:], func(p forecast.Point, in forecast.Input) bool {
 			return p.Time.Equal(in.Time) && math.Abs(p.Value-in.Value) < 1e-4
 		}) {
 			t.Errorf("%s holds the history %v", path, view.History)
