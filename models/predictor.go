@@ -45,8 +45,19 @@ type Predictor struct {
 	model *Model
 	tape  *tensor.Tape[float32]
 	pass  *network.Pass[float32]
-	// scores are the normal scores of the levels asked for, and lanes a result laid out task by task.
-	scores, lanes []float32
+	// plans are those of the latest few kinds of request.
+	plans []plan
+	// tasks and out are the batch in hand, and lanes a result laid out task by task.
+	tasks []*window.Task
+	out   []Prediction
+	lanes []float32
+}
+
+// plan is the work of answering a request for so many steps.
+type plan struct {
+	request Request
+	count   int
+	script  tensor.Script
 }
 
 // NewPredictor returns a Predictor for m.
@@ -57,51 +68,75 @@ func (m *Model) NewPredictor() *Predictor {
 
 // Predict writes out[i] for tasks[i]. The tasks must have the same Count.
 func (p *Predictor) Predict(tasks []*window.Task, request *Request, out []Prediction) {
-	p.scores = p.scores[:0]
-	for _, level := range request.Levels {
-		p.scores = append(p.scores, float32(mathext.NormalQuantile(level)))
-	}
 	for start := 0; start < len(tasks); start += Batch {
 		end := min(start+Batch, len(tasks))
-		p.predictBatch(tasks[start:end], request, out[start:end])
+		p.tasks, p.out = tasks[start:end], out[start:end]
+		for i := range p.out {
+			answer := &p.out[i]
+			answer.Quantiles, answer.Curves, answer.Mixing = answer.Quantiles[:0], answer.Curves[:0], answer.Mixing[:0]
+		}
+		script := p.scriptFor(request)
+		p.pass.Stage(p.tasks)
+		script.Play()
 	}
 }
 
-func (p *Predictor) predictBatch(tasks []*window.Task, request *Request, out []Prediction) {
-	t := p.tape
-	t.Reset(p.model.Weights, nil)
-	distribution := p.pass.Predict(tasks)
-	for i := range out {
-		out[i].Quantiles, out[i].Curves, out[i].Mixing = out[i].Quantiles[:0], out[i].Curves[:0], out[i].Mixing[:0]
-	}
-	each := func(x tensor.Tensor, use func(*window.Task, *Prediction, []float32)) {
-		p.lanes = t.ToLanes(p.lanes, x)
-		size := x.Rows() * x.Cols()
-		for i, task := range tasks {
-			use(task, &out[i], p.lanes[i*size:][:size])
+func (p *Predictor) scriptFor(request *Request) tensor.Script {
+	const mostPlans = 4
+	count := p.tasks[0].Count
+	for _, known := range p.plans {
+		if r := &known.request; known.count == count && r.Joint == request.Joint && slices.Equal(r.Levels, request.Levels) && slices.Equal(r.CurveSteps, request.CurveSteps) {
+			return known.script
 		}
 	}
-	if len(p.scores) > 0 {
-		each(t.RunningMax(distribution.Values(t.Column(p.scores...))), setQuantiles)
+	own := Request{slices.Clone(request.Levels), slices.Clone(request.CurveSteps), request.Joint}
+	script := p.tape.Script(p.model.Weights, func() { p.answer(&own) })
+	p.plans = append(p.plans[max(0, len(p.plans)+1-mostPlans):], plan{own, count, script})
+	return script
+}
+
+func (p *Predictor) answer(request *Request) {
+	t, distribution := p.tape, p.pass.Predict(p.tasks)
+	scores := make([]float32, len(request.Levels))
+	for i, level := range request.Levels {
+		scores[i] = float32(mathext.NormalQuantile(level))
+	}
+	if len(scores) > 0 {
+		p.deliver(t.RunningMax(distribution.Values(t.Column(scores...))), setQuantiles)
 	}
 	for _, step := range request.CurveSteps {
 		point := distribution.At(step)
-		each(point.Values(t.Column(curveScores32[:]...)), func(task *window.Task, out *Prediction, points []float32) {
+		p.deliver(point.Values(t.Column(curveScores32[:]...)), func(task *window.Task, out *Prediction, points []float32) {
 			out.Curves = append(out.Curves, newCurve(centreAt(task, step), task.Scale, points))
 		})
 	}
-	for i, task := range tasks {
-		widen(&out[i], task, request, p.scores)
-	}
+	t.Direct(func() {
+		for i, task := range p.tasks {
+			widen(&p.out[i], task, request, scores)
+		}
+	})
 	if request.Joint {
-		each(t.Cholesky(distribution.Correlation()), func(task *window.Task, out *Prediction, factor []float32) {
-			out.Mixing, out.Borders, out.Churn = append(out.Mixing, factor...), out.Borders[:0], float64(task.Churn)
-			for i, border := range task.Borders {
-				if task.Gaps[i] > 0 {
-					out.Borders = append(out.Borders, centreAt(task, 0)+task.Scale*float64(border))
-				}
-			}
-		})
+		p.deliver(t.Cholesky(distribution.Correlation()), setMixing)
+	}
+}
+
+// deliver hands each task of the batch its lane of x.
+func (p *Predictor) deliver(x tensor.Tensor, use func(*window.Task, *Prediction, []float32)) {
+	whole, size := p.tape.Compact(x), x.Rows()*x.Cols()
+	p.tape.Direct(func() {
+		p.lanes = p.tape.ToLanes(p.lanes, whole)
+		for i, task := range p.tasks {
+			use(task, &p.out[i], p.lanes[i*size:][:size])
+		}
+	}, whole)
+}
+
+func setMixing(task *window.Task, out *Prediction, factor []float32) {
+	out.Mixing, out.Borders, out.Churn = append(out.Mixing, factor...), out.Borders[:0], float64(task.Churn)
+	for i, border := range task.Borders {
+		if task.Gaps[i] > 0 {
+			out.Borders = append(out.Borders, centreAt(task, 0)+task.Scale*float64(border))
+		}
 	}
 }
 

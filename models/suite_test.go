@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"tidecast/models"
+	"tidecast/models/network"
+	"tidecast/models/tensor"
 	"tidecast/window"
 )
 
@@ -136,6 +138,25 @@ func TestResultsDependOnNeitherBatchNorHorizon(t *testing.T) {
 			}
 			if scoresOnly[i].Curves[0] != together[i].Curves[0] {
 				t.Errorf("task %d: the first step depends on the horizon", i)
+			}
+		}
+	})
+}
+
+// A predictor plays scripts, and training runs the network itself.
+func TestAPredictorAgreesWithTheNetwork(t *testing.T) {
+	eachModel(t, func(t *testing.T, model *models.Model) {
+		predictor, tape := model.NewPredictor(), tensor.NewTape[float32](models.Batch)
+		for _, horizon := range []int{24, 1, 24, 2, 3, 4, 50, 24} {
+			tasks, out := awkwardTasks(horizon)[horizon%30:][:models.Batch], make([]models.Prediction, models.Batch)
+			predictor.Predict(tasks, &models.Request{Levels: []float64{0.5}}, out)
+			tape.Reset(model.Weights, nil)
+			distribution := network.NewPass(model.Network, tape).Predict(tasks)
+			for i, median := range tape.ToLanes(nil, distribution.Values(tape.Const(0))) {
+				task := tasks[i/horizon]
+				if got, want := out[i/horizon].Quantiles[i%horizon], task.Centre+task.Scale*float64(median); got != want {
+					t.Fatalf("horizon %d, task %d: median %v, want %v", horizon, i/horizon, got, want)
+				}
 			}
 		}
 	})

@@ -146,6 +146,10 @@ func (h *History) slot(i int) float32 {
 
 // read copies the slots from number first on into dst, and masks those that the history does not hold.
 func (h *History) read(dst []float32, first int) {
+	if at := int(uint(first) % Capacity); first >= h.end-len(h.ring) && first+len(dst) <= h.end && at+len(dst) <= len(h.ring) {
+		copy(dst, h.ring[at:])
+		return
+	}
 	from := min(max(0, h.end-len(h.ring)-first), len(dst))
 	to := max(min(h.end-first, len(dst)), from)
 	mask(dst[:from])

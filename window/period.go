@@ -12,7 +12,7 @@ const (
 	// periodSpan slots are searched for periods of up to a third of that.
 	periodSpan = 3072
 	// periodRefresh is the most slots that pass between two searches.
-	periodRefresh = 512
+	periodRefresh = 1024
 )
 
 // foundPeriod caches the search for a period in the slots before number end.

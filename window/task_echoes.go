@@ -93,6 +93,9 @@ func (h *History) cutSeasons(task *Task, d *digest, calendar Calendar) {
 			mask(task.echo(echo))
 			continue
 		}
+		if 2*int(d.lags[seasonWeek]) < len(h.ring) {
+			stride = 7 // Whole weeks keep the weekday by which the echo was chosen.
+		}
 		task.rate(echo, d.skill[season])
 		if h.cutDays(task, echo, days, stride, calendar) {
 			// The profile has one measure of skill to stand for all.
@@ -114,19 +117,19 @@ func (t *Task) rate(echo int, skill [skillMeasures]float32) {
 	}
 }
 
-// cutEcho fills a row with the values the given number of periods earlier. A step so far ahead that
-// this would still be in the future goes back by further whole periods.
+// cutEcho fills a row with the values the given number of periods earlier. Steps more than a period
+// ahead go back by further whole periods, so that the echoes of one season stay different cycles.
 func (h *History) cutEcho(task *Task, echo int, period float64, cycles int) {
 	row := task.echo(echo)
 	if period < 1 || period*float64(cycles) >= float64(len(h.ring)+MaxHorizon) {
 		mask(row)
 		return
 	}
+	slots := func(periods int) int { return int(period*float64(periods) + 0.5) }
 	task.eachRun(echo, func(rest []float32, slot int) {
-		for back := cycles; len(rest) > 0; back++ {
-			lag := int(period*float64(back) + 0.5)
-			if run := min(lag-slot+1, len(rest)); run > 0 {
-				h.read(rest[:run], h.end-1+slot-lag)
+		for further := 0; len(rest) > 0; further++ {
+			if run := min(slots(1+further)-slot+1, len(rest)); run > 0 {
+				h.read(rest[:run], h.end-1+slot-slots(cycles+further))
 				slot, rest = slot+run, rest[run:]
 			}
 		}
@@ -136,16 +139,21 @@ func (h *History) cutEcho(task *Task, echo int, period float64, cycles int) {
 // cutDays is cutEcho by the local clock, going further back stride days at a time. It reports
 // whether the echo lies beyond the ring and comes from the coarse profile.
 func (h *History) cutDays(task *Task, echo, days, stride int, calendar Calendar) (coarse bool) {
+	const start = 1 - Support - EchoMargin
 	row := task.echo(echo)
-	lag, _ := calendar.Back(0, days)
-	coarse = h.profile != nil && days <= 7 && lag+Support > Capacity
-	if !coarse && lag >= len(h.ring)+MaxHorizon {
+	// The lag nearly always holds for the whole row, and then the calendar is asked only once.
+	usual, holds := calendar.Back(start, days)
+	coarse = h.profile != nil && days <= 7 && usual+Support > Capacity
+	if !coarse && usual >= len(h.ring)+MaxHorizon {
 		mask(row)
 		return false
 	}
 	task.eachRun(echo, func(rest []float32, slot int) {
 		for back := days; len(rest) > 0; {
-			lag, run := calendar.Back(slot, back)
+			lag, run := usual, start+holds-slot
+			if back != days || run <= 0 {
+				lag, run = calendar.Back(slot, back)
+			}
 			if lag <= 0 {
 				mask(rest)
 				return

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -31,10 +32,10 @@ func waves(minutes int) string {
 }
 
 // chaos is a plain file of the logistic map, which a model foretells better once it has learnt the rule.
-func chaos() string {
+func chaos(growth float64) string {
 	text, value := []byte("series,time,value\n"), 0.3
 	for minute := range 2000 {
-		value = 3.9 * value * (1 - value)
+		value = growth * value * (1 - value)
 		text = fmt.Appendf(text, "c,%d,%g\n", 1777881600+60*minute, value)
 	}
 	return string(text)
@@ -46,8 +47,9 @@ func TestScripts(t *testing.T) {
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"chaos": func(ts *testscript.TestScript, _ bool, files []string) {
-				ts.Check(os.WriteFile(ts.MkAbs(files[0]), []byte(chaos()), 0o644))
+			"chaos": func(ts *testscript.TestScript, _ bool, args []string) {
+				growth, err := strconv.ParseFloat(args[1], 64)
+				ts.Check(errors.Join(err, os.WriteFile(ts.MkAbs(args[0]), []byte(chaos(growth)), 0o644)))
 			},
 			"ends-with": func(ts *testscript.TestScript, negated bool, files []string) {
 				if strings.HasSuffix(ts.ReadFile(files[0]), ts.ReadFile(files[1])) == negated {

@@ -60,8 +60,7 @@ func (p Posterior[T]) Predict(cross tensor.Tensor) Prediction[T] {
 // Variance returns what the observations leave of the query points' prior variances, a row.
 func (p Prediction[T]) Variance(prior tensor.Tensor) tensor.Tensor {
 	t := p.tape
-	mark := t.Mark()
-	return t.Keep(mark, t.AtLeast(t.Sub(prior, t.SumDown(t.Mul(p.projected, p.projected))), 0))
+	return t.AtLeast(t.Sub(prior, t.DotDown(p.projected, p.projected)), 0)
 }
 
 // Covariance returns what the observations leave of the query points' q × q prior covariance.

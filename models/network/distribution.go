@@ -45,15 +45,23 @@ func (d *Distribution[T]) Values(scores tensor.Tensor) tensor.Tensor {
 	if !d.flowing {
 		return t.MulAdd(scores, d.deviation, d.centre)
 	}
-	mark := t.Mark()
 	standard := flow.Stretch(t, flow.Carry(t, d.field, fromScores[T](), scores), d.tail)
-	return t.Keep(mark, d.warp.Inverse(t.MulAdd(standard, d.deviation, d.centre)))
+	return d.warp.Inverse(t.MulAdd(standard, d.deviation, d.centre))
 }
 
-// Scores inverts Values. It also returns the log density of each value.
-func (d *Distribution[T]) Scores(values tensor.Tensor) (scores, logDensity tensor.Tensor) {
+// Scores inverts Values.
+func (d *Distribution[T]) Scores(values tensor.Tensor) tensor.Tensor {
+	if !d.flowing {
+		return d.standardised(values)
+	}
+	unstretched, _ := flow.Unstretch(d.tape, d.standardised(values), d.tail)
+	return flow.Carry(d.tape, d.field, fromScores[T]().Reversed(), unstretched)
+}
+
+// Density returns Scores and, at twice the cost, the log density of each value.
+func (d *Distribution[T]) Density(values tensor.Tensor) (scores, logDensity tensor.Tensor) {
 	t := d.tape
-	scores = t.Div(t.Sub(d.toWarped(values), d.centre), d.deviation)
+	scores = d.standardised(values)
 	logSlope := t.Neg(t.Log(d.deviation))
 	if d.flowing {
 		var tailSlope, fieldSlope tensor.Tensor
@@ -62,6 +70,10 @@ func (d *Distribution[T]) Scores(values tensor.Tensor) (scores, logDensity tenso
 		logSlope = t.Add(t.Add(logSlope, d.warp.LogSlope(values)), t.Add(tailSlope, fieldSlope))
 	}
 	return scores, t.Add(gp.StandardLogDensity(t, scores), logSlope)
+}
+
+func (d *Distribution[T]) standardised(values tensor.Tensor) tensor.Tensor {
+	return d.tape.Div(d.tape.Sub(d.toWarped(values), d.centre), d.deviation)
 }
 
 // Correlation returns that of the query points' normal scores. Without a process they are independent.

@@ -23,26 +23,25 @@ type echoMatch struct {
 
 func (p *Pass[T]) matchEchoes() echoMatch {
 	t, in := p.tape, &p.in
-	mark := t.Mark()
 	values, present := in.support(), in.supportPresent()
-	ownMiss := p.logSize(p.meanOver(t.Distance(values, p.meanOver(values, present)), present))
-	ownMoveMiss := p.logSize(p.meanOver(t.Abs(p.moves(values)), p.pairs(present)))
+	ownMiss := p.logSize(p.meanDistance(values, p.meanOver(values, present), present))
+	ownMoveMiss := p.logSize(p.meanDistance(later(values), earlier(values), p.pairs(present)))
 
 	both := t.Mul(in.echoPresent.ColSpan(margin, support), present)
 	count := t.SumAcross(both)
-	mean := func(x, mask tensor.Tensor) tensor.Tensor { return p.ratio(t.SumAcross(t.Mul(x, mask)), count) }
-	errors := t.Sub(values, in.echoes.ColSpan(margin, support))
-	bias := mean(errors, both)
-	miss, moveMiss := p.logSize(mean(t.Distance(errors, bias), both)), p.logSize(mean(t.Abs(p.moves(errors)), p.pairs(both)))
-	latest := t.Mul(last(errors, 6), last(both, 6))
+	share := p.ratio(p.one, count)
+	errors := t.SubMul(values, in.echoes.ColSpan(margin, support), both)
+	bias := t.Mul(t.SumAcross(errors), share)
+	miss := p.logSize(t.Mul(t.Misfit(errors, bias, both), share))
+	moveMiss := p.logSize(t.Mul(t.Misfit(later(errors), earlier(errors), p.pairs(both)), share))
 
 	trust := t.Softsign(t.Scale(count, 0.25))
 	described := t.Join(
 		t.Scale(t.Mul(t.Join(t.Sub(miss, ownMiss), t.Sub(moveMiss, ownMoveMiss), miss), trust), 2),
-		t.Asinh(t.Join(bias, last(latest, 1))), t.Abs(t.Asinh(bias)), p.logSize(t.Scale(t.SumAcross(t.Abs(latest)), 1.0/6)),
+		t.Asinh(t.Join(bias, last(errors, 1))), t.Abs(t.Asinh(bias)), p.logSize(t.Misfit(last(errors, 6), p.zero, t.Const(1.0/6))),
 		t.Scale(count, 1.0/support), in.echoTraits.T(),
 	)
-	features := t.Keep(mark, p.padded(features, described.T()))
+	features := p.padded(features, described.T())
 	return echoMatch{features.Row(0).T(), features.Row(1).T(), features}
 }
 
@@ -56,7 +55,6 @@ type guess struct {
 // true cycles from chance ones without a calendar.
 func (p *Pass[T]) blendEchoes(state tensor.Tensor, match echoMatch, echoes tensor.Tensor) guess {
 	t := p.tape
-	mark := t.Mark()
 	hidden := t.ReLUPlus(p.echoIn, match.features, t.Add(t.Weight(p.echoIdentity), t.Linear(p.echoContext, state)))
 	weights := t.Exp(t.Clamp(t.Scale(t.Linear(p.echoOut, hidden), 2), -9, 9))
 
@@ -65,8 +63,8 @@ func (p *Pass[T]) blendEchoes(state tensor.Tensor, match echoMatch, echoes tenso
 		weights, echoes := weights.Block(2*i, 2, span[0], span[1]), echoes.RowSpan(span[0], span[1])
 		total := t.MatMul(weights, p.in.echoPresent.RowSpan(span[0], span[1]))
 		values[i] = p.ratio(t.MatMul(weights, echoes), total)
-		deviations := t.Mul(t.Distance(echoes, values[i].Row(0)), p.in.echoPresent.RowSpan(span[0], span[1]))
-		spreads[i] = p.ratio(t.MatMul(weights.Row(0), deviations), total.Row(0))
+		counted := t.Mul(p.in.echoPresent.RowSpan(span[0], span[1]), weights.Row(0).T())
+		spreads[i] = p.ratio(t.Misfit(echoes.T(), values[i].Row(0).T(), counted.T()).T(), total.Row(0))
 		present[i] = t.IfGreater(total.Row(0), p.zero, p.one)
 	}
 	// Dropping the margins leaves a column for each point.
@@ -74,11 +72,11 @@ func (p *Pass[T]) blendEchoes(state tensor.Tensor, match echoMatch, echoes tenso
 		return t.Join(x.ColSpan(skip, support), x.ColSpan(skip+support+2*margin, p.in.count))
 	}
 	tent := t.Sub(t.Const(margin+1.5), t.Abs(t.Range(-margin, 2*margin+1)))
-	smooth := func(x tensor.Tensor) tensor.Tensor { return t.SumDown(t.Mul(x.Sliding(x.Cols()-2*margin), tent.T())) }
+	smooth := func(x tensor.Tensor) tensor.Tensor { return t.DotDown(x.Sliding(x.Cols()-2*margin), tent.T()) }
 	sharp := points(t.Stack(values[0], values[1], spreads[0], present[0], present[1]), margin)
 	smoothed := points(p.ratio(t.Stack(smooth(values[1].Row(0)), smooth(spreads[1])), smooth(present[1])), 0)
-	all := rowReader{Tensor: t.Keep(mark, t.Stack(
-		sharp.RowSpan(0, blends), smoothed.Row(0), sharp.Row(0), sharp.Row(2), sharp.Row(blends), smoothed.Row(1), sharp.RowSpan(blends+1, 2)))}
+	all := rowReader{Tensor: t.Stack(
+		sharp.RowSpan(0, blends), smoothed.Row(0), sharp.Row(0), sharp.Row(2), sharp.Row(blends), smoothed.Row(1), sharp.RowSpan(blends+1, 2))}
 	return guess{all.next(guesses), all.next(2), all.next(2), all.next(2).Detached()}
 }
 

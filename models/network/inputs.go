@@ -20,10 +20,11 @@ type inputs struct {
 func (in *inputs) support() tensor.Tensor        { return last(in.recent, support) }
 func (in *inputs) supportPresent() tensor.Tensor { return last(in.recentPresent, support) }
 
-// load lays the tasks out one after another and turns them into lanes. Spare lanes repeat the last task.
-func (p *Pass[T]) load(tasks []*window.Task) {
-	t, staging := p.tape, p.staging[:0]
-	for lane := range t.Lanes() {
+// Stage lays the tasks out one after another, for a script of Predict to read. They must have the
+// Count that it was written for. Spare lanes repeat the last task.
+func (p *Pass[T]) Stage(tasks []*window.Task) {
+	staging := p.staging[:0]
+	for lane := range p.tape.Lanes() {
 		task := tasks[min(lane, len(tasks)-1)]
 		staging = append(staging, T(task.First), T(task.Origin), T(task.Gain))
 		for _, part := range [...][]float32{task.Knots[:], task.Ranks[:], task.Borders[:], task.Gaps[:], task.Traits[:], task.Below} {
@@ -35,9 +36,17 @@ func (p *Pass[T]) load(tasks []*window.Task) {
 		staging = appendAs(appendAs(staging, task.Recent[:]), task.Echoes)
 	}
 	p.staging = staging
+}
 
+// load turns the tasks into lanes.
+func (p *Pass[T]) load(tasks []*window.Task) {
 	const borders = window.Levels - 1
-	all, count := rowReader{Tensor: t.FromLanes(len(staging)/t.Lanes(), 1, staging)}, tasks[0].Count
+	t, count := p.tape, tasks[0].Count
+	p.Stage(tasks)
+	loaded := t.New(len(p.staging)/t.Lanes(), 1)
+	t.Direct(func() { t.SetLanes(loaded, p.staging) }, loaded)
+
+	all := rowReader{Tensor: loaded}
 	matrix := func(rows, cols int) tensor.Tensor { return all.next(rows*cols).Reshape(rows, cols) }
 	first, origin, gain := all.next(1), all.next(1), all.next(1)
 	in := &p.in
@@ -46,9 +55,7 @@ func (p *Pass[T]) load(tasks []*window.Task) {
 	in.traits, in.below, in.echoTraits = all.next(window.Traits), matrix(borders, count), matrix(window.EchoTraits, window.Echoes)
 
 	scaled := func(raw tensor.Tensor) (values, present tensor.Tensor) {
-		mark := t.Mark()
-		values = t.Keep(mark, t.IfPresent(raw, t.Clamp(t.Mul(t.Sub(raw, origin), gain), -window.Reach, window.Reach)))
-		return values, t.IfPresent(raw, p.one)
+		return t.IfPresent(raw, t.Clamp(t.SubMul(raw, origin, gain), -window.Reach, window.Reach)), t.IfPresent(raw, p.one)
 	}
 	in.recent, in.recentPresent = scaled(matrix(1, window.Recent))
 	in.echoes, in.echoPresent = scaled(matrix(window.Echoes, window.EchoLength(count)))

@@ -43,7 +43,6 @@ func (p *Pass[T]) chooseKernel(state, roughness tensor.Tensor) lagKernel[T] {
 // byLag evaluates the kernel at a row of lags.
 func (k *lagKernel[T]) byLag(lags tensor.Tensor) tensor.Tensor {
 	t := k.tape
-	mark := t.Mark()
 	turns := t.Div(lags, k.lengths)
 	// The caps keep a faded term out of the subnormal numbers, which are slow.
 	r, constants := t.Clamp(turns, 0, 25), t.Const(1).Broadcast(kernelTerms-kernelLengths, 1)
@@ -67,7 +66,7 @@ func (k *lagKernel[T]) byLag(lags tensor.Tensor) tensor.Tensor {
 	default:
 		terms = k.usualTerms(lags, r)
 	}
-	return t.Keep(mark, kernel.Sums(t, k.weights.T(), terms))
+	return kernel.Sums(t, k.weights.T(), terms)
 }
 
 // usualTerms are a short and a long memory, a smooth term, the window's own autocorrelation alone
@@ -80,7 +79,13 @@ func (k *lagKernel[T]) usualTerms(lags, r tensor.Tensor) tensor.Tensor {
 func (k *lagKernel[T]) correlationAt(lags tensor.Tensor) tensor.Tensor {
 	t := k.tape
 	result := t.New(1, lags.Cols())
-	dst, table, wanted, lanes := t.Values(result), t.Values(k.correlation), t.Values(lags), t.Lanes()
+	correlation := k.correlation
+	t.Direct(func() { lookUp(t.Values(result), t.Values(correlation), t.Values(lags), t.Lanes()) }, result, correlation, lags)
+	return result
+}
+
+// lookUp reads each lane's own table of correlations, which is 1 at lag 0 and 0 past its end.
+func lookUp[T tensor.Float](dst, table, wanted []T, lanes int) {
 	clear(dst)
 	for cell := 0; cell < len(wanted); cell += lanes {
 		for lane, lag := range wanted[cell:][:lanes] {
@@ -91,5 +96,4 @@ func (k *lagKernel[T]) correlationAt(lags tensor.Tensor) tensor.Tensor {
 			}
 		}
 	}
-	return result
 }

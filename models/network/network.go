@@ -39,10 +39,10 @@ type Architecture struct {
 // Architectures are the ones that can be trained by name. The last leaves the process out of NGGP,
 // to measure what it contributes.
 var Architectures = map[string]Architecture{
-	"nggp": {Process: true, Flow: true, Trunk: 192, Point: 32, Query: 64},
-	"dkt":  {Process: true, Trunk: 192, Point: 32, Query: 64},
+	"nggp": {Process: true, Flow: true, Trunk: 128, Point: 32, Query: 96},
+	"dkt":  {Process: true, Trunk: 128, Point: 32, Query: 96},
 	"cnp":  {Pool: true, Trunk: 96, Point: 32, Query: 32},
-	"flow": {Flow: true, Trunk: 192, Point: 32, Query: 64},
+	"flow": {Flow: true, Trunk: 128, Point: 32, Query: 96},
 }
 
 // Kind is the name of the method that the parts add up to.
@@ -201,8 +201,7 @@ func (p *Pass[T]) readWindows(tasks []*window.Task) (match echoMatch, state tens
 // modulate runs a layer whose offsets and gains come from the trunk.
 func (p *Pass[T]) modulate(layer tensor.Layer, x, plus, gain tensor.Tensor) tensor.Tensor {
 	t := p.tape
-	mark := t.Mark()
-	return t.Keep(mark, t.Mul(t.ReLUPlus(layer, x, plus), t.Shift(gain, 1)))
+	return t.Mul(t.ReLUPlus(layer, x, plus), t.Shift(gain, 1))
 }
 
 // padded stacks the parts, and zeros below them up to the given number of rows.
@@ -225,6 +224,11 @@ func (p *Pass[T]) meanOver(x, mask tensor.Tensor) tensor.Tensor {
 	return p.ratio(p.tape.MatMul(x, mask.T()), p.tape.SumAcross(mask))
 }
 
+// meanDistance is that between the rows a and b, where the mask is 1.
+func (p *Pass[T]) meanDistance(a, b, mask tensor.Tensor) tensor.Tensor {
+	return p.ratio(p.tape.Misfit(a, b, mask), p.tape.SumAcross(mask))
+}
+
 // logSize compresses a size that may be 0 to about ±2.
 func (p *Pass[T]) logSize(x tensor.Tensor) tensor.Tensor {
 	return p.tape.Affine(p.tape.Log(p.tape.Shift(x, 0.003)), 0.5, 0.7)
@@ -232,15 +236,19 @@ func (p *Pass[T]) logSize(x tensor.Tensor) tensor.Tensor {
 
 // moves returns each column of x less the one before it.
 func (p *Pass[T]) moves(x tensor.Tensor) tensor.Tensor {
-	return p.tape.Sub(x.ColSpan(1, x.Cols()-1), x.ColSpan(0, x.Cols()-1))
+	return p.tape.Sub(later(x), earlier(x))
 }
 
 // pairs is the mask of moves, given that of the values.
 func (p *Pass[T]) pairs(mask tensor.Tensor) tensor.Tensor {
-	return p.tape.Mul(mask.ColSpan(1, mask.Cols()-1), mask.ColSpan(0, mask.Cols()-1))
+	return p.tape.Mul(later(mask), earlier(mask))
 }
 
 func last(x tensor.Tensor, cols int) tensor.Tensor { return x.ColSpan(x.Cols()-cols, cols) }
+
+// later and earlier are the two ends of each move from one column to the next.
+func later(x tensor.Tensor) tensor.Tensor   { return x.ColSpan(1, x.Cols()-1) }
+func earlier(x tensor.Tensor) tensor.Tensor { return x.ColSpan(0, x.Cols()-1) }
 
 // rowReader hands out the rows of a tensor in turn.
 type rowReader struct {

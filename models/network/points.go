@@ -33,20 +33,19 @@ func (p *Pass[T]) describePoints(state tensor.Tensor, observed observed, g guess
 	position := t.Stack(t.Scale(t.Asinh(t.Scale(slots, 0.5)), 0.5), t.Softsign(t.Scale(slots, 1.0/3)))
 	context := t.Linear(p.pointContext, state)
 
-	mark := t.Mark()
 	// A support point's own value and moves let the network distrust an outlier. A query point has none.
 	moves := t.Join(p.zero, t.Asinh(t.Div(observed.moves, observed.roughness)), p.zero)
 	own := t.Join(t.Stack(t.Asinh(observed.values), moves.Sliding(support), p.one), p.zero.Broadcast(1, in.count))
 	change := t.Div(t.Sub(g.leading, g.leading.Col(support-1)), t.Scale(observed.roughness, 3))
 	dissent := t.Sub(g.values.Row(3), g.values.Row(2))
 	described := t.Stack(position, own, t.Asinh(t.Stack(g.leading, g.values.Row(guesses-1), dissent)), t.Asinh(change), p.logSize(g.spread), g.present)
-	hidden := t.Keep(mark, t.ReLU(p.pointHidden, p.modulate(p.pointIn, described, context.RowSpan(0, p.Point), context.RowSpan(p.Point, p.Point))))
+	hidden := t.ReLU(p.pointHidden, p.modulate(p.pointIn, described, context.RowSpan(0, p.Point), context.RowSpan(p.Point, p.Point)))
 
 	out := rowReader{Tensor: t.Linear(p.pointOut, hidden)}
 	return points{
 		hidden:    hidden,
 		position:  position,
-		mean:      t.Add(out.next(1), t.SumDown(t.Mul(out.next(guesses), g.values))),
+		mean:      t.Add(out.next(1), t.DotDown(out.next(guesses), g.values)),
 		amplitude: t.Exp(t.Clamp(out.next(1), -3, 3)),
 		noise:     t.Mul(t.Exp(t.Clamp(t.Affine(out.next(1), 2, -1), -10, 10)), t.Mul(observed.roughness, observed.roughness)),
 		deep:      t.Stack(t.Scale(out.next(deepFeatures), 0.5), t.Mul(t.Shift(out.next(guesses), 0.1), g.values)),

@@ -17,11 +17,10 @@ const (
 
 func (p *Pass[T]) paths(state tensor.Tensor) tensor.Tensor {
 	t, ahead := p.tape, p.in.ahead
-	mark := t.Mark()
 	perLog := (pathBasis - exactSteps) / T(math.Log(window.MaxHorizon/exactSteps))
 	place := t.MulAdd(t.Log(t.AtLeast(t.Scale(ahead, 1.0/exactSteps), 1)), t.Const(perLog), t.Clamp(ahead, 0, exactSteps))
 	hats := t.AtLeast(t.Sub(p.one, t.Distance(place, t.Range(1, pathBasis).T())), 0)
-	return t.Keep(mark, t.MatMul(t.Linear(p.path, state).Reshape(pathChannels, pathBasis), hats))
+	return t.MatMul(t.Linear(p.path, state).Reshape(pathChannels, pathBasis), hats)
 }
 
 // shape conditions the flow of each query point on the posterior there.
@@ -38,17 +37,16 @@ func (p *Pass[T]) shape(d *Distribution[T], state tensor.Tensor, points points, 
 	borders := t.Mul(standardised(d.toWarped(in.borders)), in.parted)
 	leading := standardised(last(g.leading, in.count))
 
-	mark := t.Mark()
 	described := t.Stack(
 		last(points.position, in.count), p.logSize(belief.deviation), paths, scores,
 		t.Asinh(t.Stack(mean, leading, borders, standardised(d.toWarped(t.Stack(p.zero, in.knots.Row(1), in.knots.Row(window.Knots-2)))))))
 	plus := t.LinearPlus(p.queryPoint, last(points.hidden, in.count), context.RowSpan(0, p.Query))
 	hidden := t.ReLU(p.queryHidden, p.modulate(p.queryIn, described, plus, context.RowSpan(p.Query, p.Query)))
-	out := rowReader{Tensor: t.Keep(mark, t.Linear(p.queryOut, hidden))}
+	out := rowReader{Tensor: t.Linear(p.queryOut, hidden)}
 
 	// The centre may move by a free amount, to where the borders get their scores, or towards the seasonal guess.
 	pulls := t.Clamp(t.Stack(p.one, t.Sub(borders, scores), leading.Row(1)), -4, 4)
-	d.centre = t.MulAdd(t.SumDown(t.Mul(out.next(pulls.Rows()), pulls)), belief.deviation, t.MulAdd(out.next(1), t.Const(0.3), mean))
+	d.centre = t.MulAdd(t.DotDown(out.next(pulls.Rows()), pulls), belief.deviation, t.MulAdd(out.next(1), t.Const(0.3), mean))
 	d.deviation = t.Mul(belief.deviation, t.Exp(t.Clamp(out.next(1), -5, 3)))
 	if p.Flow {
 		d.tail = t.Affine(t.Softsign(t.Shift(out.next(1), -0.5)), 0.7, 0.75)

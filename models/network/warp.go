@@ -17,7 +17,6 @@ func (p *Pass[T]) bend(state tensor.Tensor) flow.Warp[T] {
 		t.Add(in.knots.Row(window.Knots-1), t.Column(margin, 2*margin).T()))
 	pieces := edges.Cols() - 1
 
-	mark := t.Mark()
 	outside := p.zero.Broadcast(1, 2)
 	ranks := t.Join(outside, in.ranks.T(), p.one.Broadcast(1, 2))
 	widths, masses := p.moves(edges), p.moves(ranks)
@@ -32,6 +31,6 @@ func (p *Pass[T]) bend(state tensor.Tensor) flow.Warp[T] {
 		t.Join(p.one, p.zero.Broadcast(1, pieces-2), p.one), t.Join(p.one.Broadcast(1, 2), p.zero.Broadcast(1, pieces-4), p.one.Broadcast(1, 2)))
 
 	out := t.Linear(p.pieceOut, t.ReLUPlus(p.pieceIn, described, t.Linear(p.warpContext, state)))
-	logSlopes := t.Keep(mark, t.Clamp(t.MulAdd(t.Add(out.Row(0), t.Affine(parting, 0.8, 0.2)), logDensity, out.Row(1)), -8, 6).T())
+	logSlopes := t.Clamp(t.MulAdd(t.Add(out.Row(0), t.Affine(parting, 0.8, 0.2)), logDensity, out.Row(1)), -8, 6).T()
 	return flow.NewWarp(t, edges.ColSpan(1, pieces-1).T(), logSlopes)
 }

@@ -30,8 +30,10 @@ func (t *Tape[T]) dense(layer Layer, x, plus Tensor, floor T) Tensor {
 		input = t.Compact(x)
 	}
 	y := t.result(w.Rows, x.Cols(), !w.Frozen || x.learns() || plus.learns())
-	vector.Dense(t.shape(y), w.Cols, floor, t.matrix(y), t.matrix(plus.Broadcast(y.Rows(), y.Cols())),
-		shared(w, t.weights), shared(layer.Bias, t.weights), t.matrix(input))
+	start := plus.Broadcast(y.Rows(), y.Cols())
+	t.Direct(func() {
+		vector.Dense(t.shape(y), w.Cols, floor, t.matrix(y), t.matrix(start), shared(w, t.weights), shared(layer.Bias, t.weights), t.matrix(input))
+	}, y, start, input)
 	if y.learns() {
 		t.record(func() {
 			g := y.Gradient()

@@ -8,16 +8,25 @@ import (
 
 // write sets dst, which may repeat cells, to op of a, b and c.
 func (t *Tape[T]) write(dst Tensor, op vector.Op, a, b, c Tensor) {
-	rows, cols := max(dst.rows, a.rows, b.rows), max(dst.cols, a.cols, b.cols)
-	vector.Apply(op, t.data, vector.Shape{Rows: int(rows), Cols: int(cols), Lanes: t.lanes},
-		dst.spread(rows, cols), a.spread(rows, cols), b.spread(rows, cols), c.spread(rows, cols))
+	rows, cols := max(dst.rows, a.rows, b.rows), max(dst.cols, a.cols, b.cols, c.cols)
+	shape := vector.Shape{Rows: int(rows), Cols: int(cols), Lanes: t.lanes}
+	to, x, y, z := dst.spread(rows, cols), a.spread(rows, cols), b.spread(rows, cols), c.spread(rows, cols)
+	if t.draft == nil {
+		vector.Apply(op, t.data, shape, to, x, y, z)
+		return
+	}
+	t.Direct(vector.Prepare(op, &t.data, shape, to, x, y, z), dst, a, b, c)
 }
 
 func (t *Tape[T]) assign(dst, x Tensor) { t.write(dst, vector.Copy, x, x, x) }
 
 // apply returns op of a, b and c. An operation of fewer inputs repeats one of them.
 func (t *Tape[T]) apply(op vector.Op, a, b, c Tensor) Tensor {
-	y := t.result(int(max(a.rows, b.rows, c.rows)), int(max(a.cols, b.cols, c.cols)), a.gradient|b.gradient|c.gradient != 0)
+	cols := int(max(a.cols, b.cols, c.cols))
+	if op.Sums() {
+		cols = 1
+	}
+	y := t.result(int(max(a.rows, b.rows, c.rows)), cols, a.gradient|b.gradient|c.gradient != 0)
 	t.write(y, op, a, b, c)
 	if y.learns() {
 		t.record(func() { t.applyBackward(op, y, a, b, c) })
@@ -39,7 +48,7 @@ func (t *Tape[T]) applyBackward(op vector.Op, y, a, b, c Tensor) {
 	case vector.MulAdd:
 		t.accumulate(c, g)
 		fallthrough
-	case vector.Mul:
+	case vector.Mul, vector.Dot:
 		t.accumulateProduct(a, g, b)
 		t.accumulateProduct(b, g, a)
 	case vector.Div:
@@ -48,6 +57,14 @@ func (t *Tape[T]) applyBackward(op vector.Op, y, a, b, c Tensor) {
 		if b.learns() {
 			t.accumulateProduct(b, t.Neg(share), y)
 		}
+	case vector.SubMul:
+		t.accumulateProduct(a, g, c)
+		t.accumulateProduct(b, g, t.Neg(c))
+		t.accumulateProduct(c, g, t.Sub(a, b))
+	case vector.Misfit:
+		t.accumulateProduct(c, g, t.Distance(a, b))
+		g = t.Mul(g, c)
+		fallthrough
 	case vector.Distance:
 		signed := t.Sub(t.IfGreater(a, b, g), t.IfGreater(b, a, g))
 		t.accumulate(a, signed)
@@ -111,6 +128,18 @@ func (t *Tape[T]) Div(a, b Tensor) Tensor { return t.apply(vector.Div, a, b, b) 
 
 // MulAdd returns a·b + c.
 func (t *Tape[T]) MulAdd(a, b, c Tensor) Tensor { return t.apply(vector.MulAdd, a, b, c) }
+
+// SubMul returns (a − b)·c.
+func (t *Tape[T]) SubMul(a, b, c Tensor) Tensor { return t.apply(vector.SubMul, a, b, c) }
+
+// Dot returns the sum of a·b along each row, as a column.
+func (t *Tape[T]) Dot(a, b Tensor) Tensor { return t.apply(vector.Dot, a, b, b) }
+
+// DotDown is Dot down each column, as a row.
+func (t *Tape[T]) DotDown(a, b Tensor) Tensor { return t.Dot(a.T(), b.T()).T() }
+
+// Misfit returns the sum of |a − b|·weight along each row, as a column.
+func (t *Tape[T]) Misfit(a, b, weight Tensor) Tensor { return t.apply(vector.Misfit, a, b, weight) }
 
 // Neg returns −x.
 func (t *Tape[T]) Neg(x Tensor) Tensor { return t.Sub(t.zero, x) }

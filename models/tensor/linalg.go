@@ -7,8 +7,12 @@ func (t *Tape[T]) product(dst, plus Tensor, sign T, a, b Tensor) {
 	if a.cols != b.rows || a.rows != dst.rows || b.cols != dst.cols {
 		panic("tensor: shapes do not fit a product")
 	}
-	vector.Product(t.data, vector.Shape{Rows: dst.Rows(), Cols: dst.Cols(), Lanes: t.lanes}, a.Cols(), sign,
-		dst.view(), plus.spread(dst.rows, dst.cols), a.view(), b.view())
+	shape, depth, to, start, left, right := t.shape(dst), a.Cols(), dst.view(), plus.spread(dst.rows, dst.cols), a.view(), b.view()
+	if t.draft == nil {
+		vector.Product(t.data, shape, depth, sign, to, start, left, right)
+		return
+	}
+	t.Direct(func() { vector.Product(t.data, shape, depth, sign, to, start, left, right) }, dst, plus, a, b)
 }
 
 // MatMul returns the matrix product a·b in each lane. An input that learns must not repeat cells.
@@ -44,7 +48,7 @@ const smallestPivot = 1e-12
 func (t *Tape[T]) Cholesky(a Tensor) Tensor {
 	n := a.Rows()
 	factor := t.result(n, n, a.learns())
-	clear(t.Values(factor))
+	t.Direct(func() { clear(t.Values(factor)) }, factor)
 	if !t.factorWithLAPACK(factor, a) {
 		t.factorByColumns(factor, a)
 	}

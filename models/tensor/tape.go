@@ -9,8 +9,8 @@
 // only a handle: it is valid until Reset, and views of it cost nothing. Wrong shapes panic,
 // because they are mistakes in a model and cannot come from data.
 //
-// The same code trains and predicts. A tape that is not learning records nothing and, once it has
-// grown to size, allocates nothing.
+// The same code trains and predicts. A tape that is not learning keeps no way back, and a Script
+// of its work allocates nothing.
 package tensor
 
 import (
@@ -32,6 +32,8 @@ type Tape[T Float] struct {
 	weights, gradients []T
 	recording          bool
 	steps              []func()
+	// draft is nil unless a script is being written.
+	draft *draft
 
 	zero, one, infinity Tensor
 }
@@ -66,8 +68,9 @@ func (t *Tape[T]) Backward(loss Tensor) {
 // New returns a tensor with unspecified values, for the caller to fill in through Values.
 func (t *Tape[T]) New(rows, cols int) Tensor {
 	at := t.used
-	t.used += rows * cols * t.lanes
-	if t.used >= len(t.data) {
+	if size := rows * cols * t.lanes; t.draft != nil {
+		at = t.draft.place(size)
+	} else if t.used += size; t.used >= len(t.data) {
 		t.grow()
 	}
 	return Tensor{at: int32(at), extent: extent{int32(rows), int32(cols)}, strides: strides{int32(cols * t.lanes), int32(t.lanes)}}
@@ -75,7 +78,7 @@ func (t *Tape[T]) New(rows, cols int) Tensor {
 
 // grow starts large: pages cost nothing until they are touched, and each move touches fresh ones.
 func (t *Tape[T]) grow() {
-	const fewestCells = 1 << 16
+	const fewestCells = 1 << 14
 	data := make([]T, max(t.used+t.used/2, fewestCells*t.lanes))
 	copy(data, t.data)
 	t.data = data
@@ -114,12 +117,15 @@ func (t *Tape[T]) Values(x Tensor) []T {
 	if !t.contiguous(x) {
 		panic("tensor: the values of a strided view are not consecutive")
 	}
+	if t.draft != nil {
+		panic("tensor: a script may reach values only through Direct")
+	}
 	return t.data[x.at:][:x.Rows()*x.Cols()*t.lanes]
 }
 
 // Cell exposes the lanes of one cell, like Values.
 func (t *Tape[T]) Cell(x Tensor, row, col int) []T {
-	return t.data[x.Block(row, 1, col, 1).at:][:t.lanes]
+	return t.Values(x.Block(row, 1, col, 1))
 }
 
 func (t *Tape[T]) contiguous(x Tensor) bool {
@@ -127,14 +133,34 @@ func (t *Tape[T]) contiguous(x Tensor) bool {
 }
 
 // Const returns a single cell with value in each lane.
-func (t *Tape[T]) Const(value T) Tensor { return t.Column(value) }
+func (t *Tape[T]) Const(value T) Tensor {
+	if t.draft != nil {
+		return t.sharedConst(value)
+	}
+	x := t.New(1, 1)
+	fill(t.data[x.at:][:t.lanes], value)
+	return x
+}
 
 // Column returns the values as a column, the same in each lane.
-func (t *Tape[T]) Column(values ...T) Tensor {
-	x := t.New(len(values), 1)
-	for i, value := range values {
-		fill(t.data[int(x.at)+i*t.lanes:][:t.lanes], value)
+func (t *Tape[T]) Column(values ...T) Tensor { return t.preset(t.New(len(values), 1), values...) }
+
+// Range returns the row from, from + 1, … of so many cells, the same in each lane.
+func (t *Tape[T]) Range(from T, count int) Tensor {
+	values := make([]T, count)
+	for i := range values {
+		values[i] = from + T(i)
 	}
+	return t.preset(t.New(1, count), values...)
+}
+
+// preset gives each cell of a new tensor its value in all lanes.
+func (t *Tape[T]) preset(x Tensor, values ...T) Tensor {
+	cells := make([]T, len(values)*t.lanes)
+	for i, value := range values {
+		fill(cells[i*t.lanes:][:t.lanes], value)
+	}
+	t.Direct(func() { copy(t.data[x.at:], cells) }, x)
 	return x
 }
 
@@ -147,8 +173,14 @@ func fill[T Float](cell []T, value T) {
 // FromLanes returns the rows × cols tensor whose lanes are laid out one after another in values.
 func (t *Tape[T]) FromLanes(rows, cols int, values []T) Tensor {
 	x := t.New(rows, cols)
-	vector.Transpose(t.Values(x), values, t.lanes, rows*cols, rows*cols)
+	t.SetLanes(x, values)
 	return x
+}
+
+// SetLanes is FromLanes into a tensor that exists.
+func (t *Tape[T]) SetLanes(x Tensor, values []T) {
+	size := x.Rows() * x.Cols()
+	vector.Transpose(t.Values(x), values, t.lanes, size, size)
 }
 
 // ToLanes is the reverse of FromLanes. It reuses dst's memory.
@@ -166,9 +198,9 @@ type Mark struct{ used, steps int }
 func (t *Tape[T]) Mark() Mark { return Mark{t.used, len(t.steps)} }
 
 // Keep returns x and frees all else that was made since the mark, unless the backward pass needs
-// it. Reusing that memory keeps a long computation in the CPU's cache.
+// it. Reusing that memory keeps a long computation in the CPU's cache; a Script needs no such help.
 func (t *Tape[T]) Keep(since Mark, x Tensor) Tensor {
-	if len(t.steps) > since.steps || x.learns() {
+	if len(t.steps) > since.steps || x.learns() || t.draft != nil {
 		return x
 	}
 	values := t.Values(t.Compact(x))
@@ -176,13 +208,4 @@ func (t *Tape[T]) Keep(since Mark, x Tensor) Tensor {
 	kept := t.New(x.Rows(), x.Cols())
 	copy(t.Values(kept), values)
 	return kept
-}
-
-// Range returns the row from, from + 1, … of so many cells, the same in each lane.
-func (t *Tape[T]) Range(from T, count int) Tensor {
-	x := t.New(1, count)
-	for i := range count {
-		fill(t.data[int(x.at)+i*t.lanes:][:t.lanes], from+T(i))
-	}
-	return x
 }

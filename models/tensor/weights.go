@@ -3,6 +3,8 @@ package tensor
 import (
 	"math"
 	"math/rand/v2"
+
+	"tidecast/models/vector"
 )
 
 // Weight is a named matrix of learnt numbers, stored by rows in a model's one flat slice.
@@ -63,10 +65,10 @@ func Initial[T Float](l *Layout, random *rand.Rand) []T {
 // Weight returns w as a tensor, the same in each lane.
 func (t *Tape[T]) Weight(w *Weight) Tensor {
 	x := t.result(w.Rows, w.Cols, !w.Frozen)
-	values := t.Values(x)
-	for i, value := range Of(w, t.weights) {
-		fill(values[i*t.lanes:][:t.lanes], value)
-	}
+	t.Direct(func() {
+		vector.Dense(vector.Shape{Rows: w.Rows * w.Cols, Cols: 1, Lanes: t.lanes}, 1, T(math.Inf(-1)), t.matrix(x.Reshape(w.Rows*w.Cols, 1)), t.noBias(),
+			vector.Matrix[T]{Data: t.weights, View: vector.View{At: w.At, Row: 1}}, t.noBias(), t.matrix(t.one))
+	}, x, t.zero, t.one)
 	if x.learns() {
 		t.record(func() { t.gatherLanes(w, x.Gradient()) })
 	}

@@ -3,8 +3,6 @@ package train
 import (
 	"math"
 	"math/rand/v2"
-	"slices"
-	"sort"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -95,56 +93,6 @@ func cutEpisode(examples []Example, series Series, random *rand.Rand) (made int)
 		}
 	}
 	return made
-}
-
-// real returns a stretch of a real series, often changed into one that might as well have been measured.
-func (e *episodes) real(random *rand.Rand) Series {
-	chance := func(p float64) bool { return random.Float64() < p }
-	set := e.sets[sort.SearchFloat64s(e.reach, random.Float64()*e.reach[len(e.reach)-1])]
-	stride, average := 1, chance(0.7)
-	if chance(0.4) {
-		stride = []int{2, 2, 3, 4, 5, 6, 12, 24}[random.IntN(8)]
-	}
-	series := resample(set.Series[random.IntN(len(set.Series))], episodeSpan(random), stride, average, random)
-	if chance(0.2) {
-		other := resample(set.Series[random.IntN(len(set.Series))], len(series.Values), stride, average, random)
-		if typical := typicalError(other); other.Step == series.Step && len(other.Values) == len(series.Values) && typical > 0 {
-			floats.AddScaled(series.Values, random.Float64()*typicalError(series)/typical, other.Values)
-		}
-	}
-	if chance(0.08) {
-		slices.Reverse(series.Values)
-	}
-	if chance(0.1) {
-		floats.Scale(-1, series.Values)
-	}
-	if chance(0.15) {
-		floats.AddConst(typicalError(series)*random.NormFloat64()*math.Pow(1000, random.Float64()), series.Values)
-	}
-	if chance(0.05) {
-		series.Step = 0
-	}
-	return series
-}
-
-// resample copies up to length slots from a random place, each the mean or the last of stride slots.
-// A series too short for that stride keeps its own step.
-func resample(series Series, length, stride int, average bool, random *rand.Rand) Series {
-	if len(series.Values)/stride < 400 || series.Step*float64(stride) > secondsPerDay {
-		stride = 1
-	}
-	// Up to a third is left off, so that even a short series ends at many places.
-	available := len(series.Values) / stride
-	length = min(length, max(available-random.IntN(available/3), min(available, shortestSeries)))
-	source := series.Values[random.IntN(len(series.Values)-length*stride+1):]
-	values := make([]float64, length)
-	for i := range values {
-		values[i] = source[i*stride]
-		if average {
-			values[i] = floats.Sum(source[i*stride:][:stride]) / float64(stride)
-		}
-	}
-	return Series{values, series.Step * float64(stride)}
 }
 
 // blemish now and then adds the faults of real collection: lost readings, outages, glitches, and

@@ -79,12 +79,12 @@ func (o *Objective[T]) Loss(examples []*Example, joint bool, random *rand.Rand) 
 	for i := range borders.Rows() {
 		pinball = t.IfGreater(t.Distance(quantiles, borders.Row(i)), t.Scale(gaps.Row(i), 0.5), pinball)
 	}
-	borderScores, _ := distribution.Scores(borders)
+	borderScores := distribution.Scores(borders)
 	surplus := t.Sub(t.Map(borderScores, distuv.UnitNormal.CDF, normalDensity), t.IfGreater(borders, truth, t.Const(1)))
 	pinball = t.MulAdd(t.SumDown(t.Mul(t.Mul(surplus, surplus), gaps)), t.Const(0.5*pinballLevels), t.SumDown(pinball))
 
 	noise := table(1, Queries, func(int, int, *Example) float64 { return dither * math.Sqrt(12) * (random.Float64() - 0.5) })
-	scores, logDensity := distribution.Scores(t.Add(truth, noise))
+	scores, logDensity := distribution.Density(t.Add(truth, noise))
 	surprise := t.Neg(logDensity)
 	surprise = t.MulAdd(t.Log(t.AtLeast(t.Scale(surprise, 1.0/tamedSurprise), 1)), t.Const(tamedSurprise), t.Clamp(surprise, -1e9, tamedSurprise))
 

@@ -109,14 +109,14 @@ func TestTheFlowInvertsAndItsDensityIntegratesToOne(t *testing.T) {
 		all := network.NewPass(model.Network, tape).Predict(tasks[i : i+1])
 		point := all.At(i / 32 % 2 * (Queries - 1))
 		values := point.Values(tape.Column(grid...))
-		scores, _ := point.Scores(values)
+		scores := point.Scores(values)
 		drift := floats.Distance(tape.ToLanes(nil, scores), grid, math.Inf(1))
 
 		// Few quantiles fall between modes, so the integral needs evenly spaced values as well.
 		at := tape.ToLanes(nil, values)
 		at = append(at, floats.Span(make([]float64, 10000), at[2000], at[8000])...)
 		slices.Sort(at)
-		_, logDensity := point.Scores(tape.Column(at...))
+		_, logDensity := point.Density(tape.Column(at...))
 		mass := integrate.Trapezoidal(at, tape.ToLanes(nil, tape.Exp(logDensity)))
 		if t.Logf("task %d: scores come back off by %.4f, and the density integrates to %.4f", i, drift, mass); drift > 0.01 || math.Abs(mass-1) > 0.01 {
 			t.Error("want both within 0.01")

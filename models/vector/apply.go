@@ -13,6 +13,7 @@ const (
 	Mul                 // a·b
 	Div                 // a / b
 	MulAdd              // a·b + c
+	SubMul              // (a − b)·c
 	Distance            // |a − b|
 	Clamp               // a, but at least b and at most c
 	IfGreater           // c if a > b, else 0; so 0 if a is NaN
@@ -23,25 +24,35 @@ const (
 	Asinh               // log(a + √(1 + a²))
 	Tanh                // tanh a, to within 2e-7 in float32
 	Wave                // cos 2π(a − b)
+
+	Dot          // Σ a·b
+	Misfit       // Σ |a − b|·c
+	SumIfGreater // Σ c where a > b
 	opCount
 )
 
+// Sums reports whether the operation adds up each row into a single cell.
+func (op Op) Sums() bool { return op >= Dot }
+
 // Apply sets each cell of dst to op of the same cells of a, b and c. Cells are visited one at a
-// time, so a dst that repeats cells and is also an input accumulates.
+// time, so a dst that repeats cells and is also an input accumulates. If op sums, dst repeats one column.
 func Apply[T Float](op Op, data []T, shape Shape, dst, a, b, c View) {
-	rows, cols := shape.Rows, shape.Cols
-	if rows == 0 || cols == 0 {
+	if shape.Rows == 0 || shape.Cols == 0 {
 		return
 	}
-	// The inner loop should be long, and should not wait on its own last store.
-	if cols == 1 || dst.Col == 0 && dst.Row != 0 && rows > 1 {
+	var call assemblyCall
+	if hasAssembly[T](op, shape) {
+		call.prepare(op, shape, &dst, &a, &b, &c)
+		call.run(address(data, 0))
+		return
+	}
+	rows, cols := shape.Rows, shape.Cols
+	if turns(op, shape, &dst) {
 		rows, cols = cols, rows
 		dst, a, b, c = dst.Transposed(), a.Transposed(), b.Transposed(), c.Transposed()
 	}
-	if kernel := active.apply[op]; kernel != nil && suits[T](shape.Lanes) {
-		kernel(address(data, dst.At), address(data, a.At), address(data, b.At), address(data, c.At),
-			dst.Col*float32Size, a.Col*float32Size, b.Col*float32Size, c.Col*float32Size,
-			dst.skip(cols), a.skip(cols), b.skip(cols), c.skip(cols), rows, cols)
+	if op.Sums() {
+		sumRows(op, data, shape, dst, a, b, c)
 		return
 	}
 	if shape.Lanes == 1 && applySingle(op, data, rows, cols, dst, a, b, c) {
@@ -58,10 +69,42 @@ func Apply[T Float](op Op, data []T, shape Shape, dst, a, b, c View) {
 	}
 }
 
-func (v View) cell(i, j int) int { return v.At + i*v.Row + j*v.Col }
+// Prepare returns Apply with its arguments worked out, for the slice that data points to when it is called.
+func Prepare[T Float](op Op, data *[]T, shape Shape, dst, a, b, c View) func() {
+	if shape.Rows == 0 || shape.Cols == 0 || !hasAssembly[T](op, shape) {
+		return func() { Apply(op, *data, shape, dst, a, b, c) }
+	}
+	call := new(assemblyCall)
+	call.prepare(op, shape, &dst, &a, &b, &c)
+	return func() { call.run(address(*data, 0)) }
+}
 
-// skip is the distance in bytes from the end of a row to the start of the next.
-func (v View) skip(cols int) int { return (v.Row - cols*v.Col) * float32Size }
+// turns reports whether to walk down the columns: the inner loop should be long, and should not
+// wait on its own last store.
+func turns(op Op, shape Shape, dst *View) bool {
+	return !op.Sums() && (shape.Cols == 1 || dst.Col == 0 && dst.Row != 0 && shape.Rows > 1)
+}
+
+func sumRows[T Float](op Op, data []T, shape Shape, dst, a, b, c View) {
+	for i := range shape.Rows {
+		for lane := range shape.Lanes {
+			var sum T
+			for j := range shape.Cols {
+				switch x, y, z := data[a.cell(i, j)+lane], data[b.cell(i, j)+lane], data[c.cell(i, j)+lane]; {
+				case op == Dot:
+					sum += x * y
+				case op == Misfit:
+					sum += T(math.Abs(float64(x-y))) * z
+				case x > y:
+					sum += z
+				}
+			}
+			data[dst.cell(i, 0)+lane] = sum
+		}
+	}
+}
+
+func (v View) cell(i, j int) int { return v.At + i*v.Row + j*v.Col }
 
 func applyRun[T Float](op Op, dst, a, b, c []T) {
 	a, b, c = a[:len(dst)], b[:len(dst)], c[:len(dst)]
@@ -87,6 +130,10 @@ func applyRun[T Float](op Op, dst, a, b, c []T) {
 	case MulAdd:
 		for i := range dst {
 			dst[i] = a[i]*b[i] + c[i]
+		}
+	case SubMul:
+		for i := range dst {
+			dst[i] = (a[i] - b[i]) * c[i]
 		}
 	case Distance:
 		for i := range dst {

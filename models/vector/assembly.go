@@ -39,3 +39,43 @@ func address[T Float](data []T, at int) *float32 {
 
 // applyKernel moves each pointer by its column stride after a cell, and by its skip after a row.
 type applyKernel = func(dst, a, b, c *float32, dstCol, aCol, bCol, cCol, dstSkip, aSkip, bSkip, cSkip, rows, cols int)
+
+func hasAssembly[T Float](op Op, shape Shape) bool {
+	return active.apply[op] != nil && suits[T](shape.Lanes)
+}
+
+// assemblyCall holds the arguments of an applyKernel.
+type assemblyCall struct {
+	kernel       applyKernel
+	dst, a, b, c walk
+	rows, cols   int
+}
+
+// walk is a View in bytes, with the distance from the end of a row to the start of the next.
+type walk struct{ at, col, skip int }
+
+func (w *walk) set(v *View, cols int, turned bool) {
+	row, col := v.Row, v.Col
+	if turned {
+		row, col = col, row
+	}
+	w.at, w.col, w.skip = v.At*float32Size, col*float32Size, (row-cols*col)*float32Size
+}
+
+func (k *assemblyCall) prepare(op Op, shape Shape, dst, a, b, c *View) {
+	turned := turns(op, shape, dst)
+	k.kernel, k.rows, k.cols = active.apply[op], shape.Rows, shape.Cols
+	if turned {
+		k.rows, k.cols = k.cols, k.rows
+	}
+	k.dst.set(dst, k.cols, turned)
+	k.a.set(a, k.cols, turned)
+	k.b.set(b, k.cols, turned)
+	k.c.set(c, k.cols, turned)
+}
+
+func (k *assemblyCall) run(data *float32) {
+	start := func(w *walk) *float32 { return (*float32)(unsafe.Add(unsafe.Pointer(data), w.at)) }
+	k.kernel(start(&k.dst), start(&k.a), start(&k.b), start(&k.c), k.dst.col, k.a.col, k.b.col, k.c.col,
+		k.dst.skip, k.a.skip, k.b.skip, k.c.skip, k.rows, k.cols)
+}

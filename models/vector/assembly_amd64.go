@@ -21,7 +21,7 @@ func avx512() *instructionSet {
 		Copy: copyAVX512, Add: addAVX512, Sub: subAVX512, Mul: mulAVX512, Div: divAVX512,
 		MulAdd: mulAddAVX512, Distance: distanceAVX512, Clamp: clampAVX512, IfGreater: ifGreaterAVX512,
 		Sqrt: sqrtAVX512, Exp: expAVX512, Log: logAVX512, Softsign: softsignAVX512, Asinh: asinhAVX512,
-		Tanh: tanhAVX512, Wave: waveAVX512,
+		Tanh: tanhAVX512, Wave: waveAVX512, SubMul: subMulAVX512, Dot: dotAVX512, Misfit: misfitAVX512, SumIfGreater: sumIfGreaterAVX512,
 	}
 	return set
 }
@@ -33,7 +33,7 @@ func avx2() *instructionSet {
 		Copy: copyAVX2, Add: addAVX2, Sub: subAVX2, Mul: mulAVX2, Div: divAVX2,
 		MulAdd: mulAddAVX2, Distance: distanceAVX2, Clamp: clampAVX2, IfGreater: ifGreaterAVX2,
 		Sqrt: sqrtAVX2, Exp: expAVX2, Log: logAVX2, Softsign: softsignAVX2, Asinh: asinhAVX2,
-		Tanh: tanhAVX2, Wave: waveAVX2,
+		Tanh: tanhAVX2, Wave: waveAVX2, SubMul: subMulAVX2, Dot: dotAVX2, Misfit: misfitAVX2, SumIfGreater: sumIfGreaterAVX2,
 	}
 	return set
 }

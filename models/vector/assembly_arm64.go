@@ -8,7 +8,7 @@ func supported() []*instructionSet {
 		Copy: copyNEON, Add: addNEON, Sub: subNEON, Mul: mulNEON, Div: divNEON,
 		MulAdd: mulAddNEON, Distance: distanceNEON, Clamp: clampNEON, IfGreater: ifGreaterNEON,
 		Sqrt: sqrtNEON, Exp: expNEON, Log: logNEON, Softsign: softsignNEON, Asinh: asinhNEON,
-		Tanh: tanhNEON, Wave: waveNEON,
+		Tanh: tanhNEON, Wave: waveNEON, SubMul: subMulNEON, Dot: dotNEON, Misfit: misfitNEON, SumIfGreater: sumIfGreaterNEON,
 	}
 	return []*instructionSet{set, portable}
 }

@@ -14,6 +14,8 @@ func divAVX512(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCo
 
 func mulAddAVX512(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
 
+func subMulAVX512(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
+
 func distanceAVX512(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
 
 func clampAVX512(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
@@ -33,6 +35,12 @@ func asinhAVX512(dst *float32, a *float32, b *float32, c *float32, dstCol int, a
 func tanhAVX512(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
 
 func waveAVX512(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
+
+func dotAVX512(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
+
+func misfitAVX512(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
+
+func sumIfGreaterAVX512(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
 
 func dense1AVX512(dst *float32, plus *float32, weights *float32, bias *float32, x *float32, dstRow int, plusRow int, plusCol int, weightRow int, weightCol int, biasRow int, xRow int, rows int, depth int, floor float32)
 
@@ -56,6 +64,8 @@ func divAVX2(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol 
 
 func mulAddAVX2(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
 
+func subMulAVX2(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
+
 func distanceAVX2(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
 
 func clampAVX2(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
@@ -75,6 +85,12 @@ func asinhAVX2(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCo
 func tanhAVX2(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
 
 func waveAVX2(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
+
+func dotAVX2(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
+
+func misfitAVX2(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
+
+func sumIfGreaterAVX2(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
 
 func dense1AVX2(dst *float32, plus *float32, weights *float32, bias *float32, x *float32, dstRow int, plusRow int, plusCol int, weightRow int, weightCol int, biasRow int, xRow int, rows int, depth int, floor float32)
 

@@ -188,6 +188,42 @@ cell:
 	VZEROUPPER
 	RET
 
+// func subMulAVX512(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
+// Requires: AVX, AVX512F
+TEXT ·subMulAVX512(SB), NOSPLIT, $0-112
+	MOVQ dst+0(FP), AX
+	MOVQ dstCol+32(FP), CX
+	MOVQ a+8(FP), DX
+	MOVQ aCol+40(FP), BX
+	MOVQ b+16(FP), SI
+	MOVQ bCol+48(FP), DI
+	MOVQ c+24(FP), R8
+	MOVQ cCol+56(FP), R9
+	MOVQ rows+96(FP), R10
+
+row:
+	MOVQ cols+104(FP), R11
+
+cell:
+	VMOVUPS (DX), Z0
+	VSUBPS  (SI), Z0, Z0
+	VMULPS  (R8), Z0, Z0
+	VMOVUPS Z0, (AX)
+	ADDQ    CX, AX
+	ADDQ    BX, DX
+	ADDQ    DI, SI
+	ADDQ    R9, R8
+	DECQ    R11
+	JNZ     cell
+	ADDQ    dstSkip+64(FP), AX
+	ADDQ    aSkip+72(FP), DX
+	ADDQ    bSkip+80(FP), SI
+	ADDQ    cSkip+88(FP), R8
+	DECQ    R10
+	JNZ     row
+	VZEROUPPER
+	RET
+
 // func distanceAVX512(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·distanceAVX512(SB), NOSPLIT, $0-112
@@ -797,6 +833,116 @@ cell:
 	VZEROUPPER
 	RET
 
+// func dotAVX512(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·dotAVX512(SB), NOSPLIT, $0-112
+	MOVQ dst+0(FP), AX
+	MOVQ dstCol+32(FP), CX
+	MOVQ a+8(FP), DX
+	MOVQ aCol+40(FP), BX
+	MOVQ b+16(FP), SI
+	MOVQ bCol+48(FP), DI
+	MOVQ rows+96(FP), R8
+
+row:
+	VXORPS Z8, Z8, Z8
+	MOVQ   cols+104(FP), R9
+
+cell:
+	VMOVUPS (DX), Z0
+	VMULPS  (SI), Z0, Z0
+	VADDPS  Z0, Z8, Z8
+	ADDQ    CX, AX
+	ADDQ    BX, DX
+	ADDQ    DI, SI
+	DECQ    R9
+	JNZ     cell
+	VMOVUPS Z8, (AX)
+	ADDQ    dstSkip+64(FP), AX
+	ADDQ    aSkip+72(FP), DX
+	ADDQ    bSkip+80(FP), SI
+	DECQ    R8
+	JNZ     row
+	VZEROUPPER
+	RET
+
+// func misfitAVX512(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·misfitAVX512(SB), NOSPLIT, $0-112
+	MOVQ dst+0(FP), AX
+	MOVQ dstCol+32(FP), CX
+	MOVQ a+8(FP), DX
+	MOVQ aCol+40(FP), BX
+	MOVQ b+16(FP), SI
+	MOVQ bCol+48(FP), DI
+	MOVQ c+24(FP), R8
+	MOVQ cCol+56(FP), R9
+	MOVQ rows+96(FP), R10
+
+row:
+	VXORPS Z8, Z8, Z8
+	MOVQ   cols+104(FP), R11
+
+cell:
+	VMOVUPS (DX), Z0
+	VSUBPS  (SI), Z0, Z0
+	VANDPS  constants<>+0(SB), Z0, Z0
+	VMULPS  (R8), Z0, Z0
+	VADDPS  Z0, Z8, Z8
+	ADDQ    CX, AX
+	ADDQ    BX, DX
+	ADDQ    DI, SI
+	ADDQ    R9, R8
+	DECQ    R11
+	JNZ     cell
+	VMOVUPS Z8, (AX)
+	ADDQ    dstSkip+64(FP), AX
+	ADDQ    aSkip+72(FP), DX
+	ADDQ    bSkip+80(FP), SI
+	ADDQ    cSkip+88(FP), R8
+	DECQ    R10
+	JNZ     row
+	VZEROUPPER
+	RET
+
+// func sumIfGreaterAVX512(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·sumIfGreaterAVX512(SB), NOSPLIT, $0-112
+	MOVQ dst+0(FP), AX
+	MOVQ dstCol+32(FP), CX
+	MOVQ a+8(FP), DX
+	MOVQ aCol+40(FP), BX
+	MOVQ b+16(FP), SI
+	MOVQ bCol+48(FP), DI
+	MOVQ c+24(FP), R8
+	MOVQ cCol+56(FP), R9
+	MOVQ rows+96(FP), R10
+
+row:
+	VXORPS Z8, Z8, Z8
+	MOVQ   cols+104(FP), R11
+
+cell:
+	VMOVUPS   (DX), Z0
+	VCMPPS    $0x1e, (SI), Z0, K1
+	VMOVUPS.Z (R8), K1, Z0
+	VADDPS    Z0, Z8, Z8
+	ADDQ      CX, AX
+	ADDQ      BX, DX
+	ADDQ      DI, SI
+	ADDQ      R9, R8
+	DECQ      R11
+	JNZ       cell
+	VMOVUPS   Z8, (AX)
+	ADDQ      dstSkip+64(FP), AX
+	ADDQ      aSkip+72(FP), DX
+	ADDQ      bSkip+80(FP), SI
+	ADDQ      cSkip+88(FP), R8
+	DECQ      R10
+	JNZ       row
+	VZEROUPPER
+	RET
+
 // func dense1AVX512(dst *float32, plus *float32, weights *float32, bias *float32, x *float32, dstRow int, plusRow int, plusCol int, weightRow int, weightCol int, biasRow int, xRow int, rows int, depth int, floor float32)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·dense1AVX512(SB), NOSPLIT, $0-116
@@ -905,6 +1051,66 @@ term8:
 	JMP              rows8
 
 rows8_done:
+rows4:
+	CMPQ         DI, $0x04
+	JL           rows4_done
+	VBROADCASTSS (BX), Z0
+	MOVQ         CX, R8
+	VADDPS       (R8), Z0, Z2
+	ADDQ         plusRow+48(FP), CX
+	ADDQ         biasRow+80(FP), BX
+	VBROADCASTSS (BX), Z0
+	MOVQ         CX, R8
+	VADDPS       (R8), Z0, Z3
+	ADDQ         plusRow+48(FP), CX
+	ADDQ         biasRow+80(FP), BX
+	VBROADCASTSS (BX), Z0
+	MOVQ         CX, R8
+	VADDPS       (R8), Z0, Z4
+	ADDQ         plusRow+48(FP), CX
+	ADDQ         biasRow+80(FP), BX
+	VBROADCASTSS (BX), Z0
+	MOVQ         CX, R8
+	VADDPS       (R8), Z0, Z5
+	ADDQ         plusRow+48(FP), CX
+	ADDQ         biasRow+80(FP), BX
+	MOVQ         DX, R8
+	LEAQ         (SI)(SI*2), R9
+	MOVQ         x+32(FP), R10
+	MOVQ         weightCol+72(FP), R11
+	LEAQ         (DX)(SI*4), R12
+	MOVQ         depth+104(FP), R13
+
+term4:
+	PREFETCHT0       (R12)
+	ADDQ             $0x10, R12
+	VMOVUPS          (R10), Z1
+	VFMADD231PS.BCST (R8), Z1, Z2
+	VFMADD231PS.BCST (R8)(SI*1), Z1, Z3
+	VFMADD231PS.BCST (R8)(SI*2), Z1, Z4
+	VFMADD231PS.BCST (R8)(R9*1), Z1, Z5
+	ADDQ             R11, R8
+	ADDQ             xRow+88(FP), R10
+	DECQ             R13
+	JNZ              term4
+	VBROADCASTSS     floor+112(FP), Z0
+	VMAXPS           Z2, Z0, Z2
+	VMOVUPS          Z2, (AX)
+	ADDQ             dstRow+40(FP), AX
+	VMAXPS           Z3, Z0, Z3
+	VMOVUPS          Z3, (AX)
+	ADDQ             dstRow+40(FP), AX
+	VMAXPS           Z4, Z0, Z4
+	VMOVUPS          Z4, (AX)
+	ADDQ             dstRow+40(FP), AX
+	VMAXPS           Z5, Z0, Z5
+	VMOVUPS          Z5, (AX)
+	ADDQ             dstRow+40(FP), AX
+	LEAQ             (DX)(SI*4), DX
+	SUBQ             $0x04, DI
+	JMP              rows4
+
+rows4_done:
 rows1:
 	CMPQ         DI, $0x01
 	JL           rows1_done
@@ -1091,6 +1297,88 @@ term8:
 	JMP          rows8
 
 rows8_done:
+rows4:
+	CMPQ         DI, $0x04
+	JL           rows4_done
+	VBROADCASTSS (BX), Z0
+	MOVQ         CX, R8
+	VADDPS       (R8), Z0, Z3
+	ADDQ         plusCol+56(FP), R8
+	VADDPS       (R8), Z0, Z4
+	ADDQ         plusRow+48(FP), CX
+	ADDQ         biasRow+80(FP), BX
+	VBROADCASTSS (BX), Z0
+	MOVQ         CX, R8
+	VADDPS       (R8), Z0, Z5
+	ADDQ         plusCol+56(FP), R8
+	VADDPS       (R8), Z0, Z6
+	ADDQ         plusRow+48(FP), CX
+	ADDQ         biasRow+80(FP), BX
+	VBROADCASTSS (BX), Z0
+	MOVQ         CX, R8
+	VADDPS       (R8), Z0, Z7
+	ADDQ         plusCol+56(FP), R8
+	VADDPS       (R8), Z0, Z8
+	ADDQ         plusRow+48(FP), CX
+	ADDQ         biasRow+80(FP), BX
+	VBROADCASTSS (BX), Z0
+	MOVQ         CX, R8
+	VADDPS       (R8), Z0, Z9
+	ADDQ         plusCol+56(FP), R8
+	VADDPS       (R8), Z0, Z10
+	ADDQ         plusRow+48(FP), CX
+	ADDQ         biasRow+80(FP), BX
+	MOVQ         DX, R8
+	LEAQ         (SI)(SI*2), R9
+	MOVQ         x+32(FP), R10
+	MOVQ         weightCol+72(FP), R11
+	MOVQ         depth+104(FP), R12
+
+term4:
+	VMOVUPS      (R10), Z1
+	VMOVUPS      64(R10), Z2
+	VBROADCASTSS (R8), Z0
+	VFMADD231PS  Z1, Z0, Z3
+	VFMADD231PS  Z2, Z0, Z4
+	VBROADCASTSS (R8)(SI*1), Z0
+	VFMADD231PS  Z1, Z0, Z5
+	VFMADD231PS  Z2, Z0, Z6
+	VBROADCASTSS (R8)(SI*2), Z0
+	VFMADD231PS  Z1, Z0, Z7
+	VFMADD231PS  Z2, Z0, Z8
+	VBROADCASTSS (R8)(R9*1), Z0
+	VFMADD231PS  Z1, Z0, Z9
+	VFMADD231PS  Z2, Z0, Z10
+	ADDQ         R11, R8
+	ADDQ         xRow+88(FP), R10
+	DECQ         R12
+	JNZ          term4
+	VBROADCASTSS floor+112(FP), Z0
+	VMAXPS       Z3, Z0, Z3
+	VMOVUPS      Z3, (AX)
+	VMAXPS       Z4, Z0, Z4
+	VMOVUPS      Z4, 64(AX)
+	ADDQ         dstRow+40(FP), AX
+	VMAXPS       Z5, Z0, Z5
+	VMOVUPS      Z5, (AX)
+	VMAXPS       Z6, Z0, Z6
+	VMOVUPS      Z6, 64(AX)
+	ADDQ         dstRow+40(FP), AX
+	VMAXPS       Z7, Z0, Z7
+	VMOVUPS      Z7, (AX)
+	VMAXPS       Z8, Z0, Z8
+	VMOVUPS      Z8, 64(AX)
+	ADDQ         dstRow+40(FP), AX
+	VMAXPS       Z9, Z0, Z9
+	VMOVUPS      Z9, (AX)
+	VMAXPS       Z10, Z0, Z10
+	VMOVUPS      Z10, 64(AX)
+	ADDQ         dstRow+40(FP), AX
+	LEAQ         (DX)(SI*4), DX
+	SUBQ         $0x04, DI
+	JMP          rows4
+
+rows4_done:
 rows1:
 	CMPQ         DI, $0x01
 	JL           rows1_done
@@ -1325,6 +1613,109 @@ term8:
 	JMP          rows8
 
 rows8_done:
+rows4:
+	CMPQ         DI, $0x04
+	JL           rows4_done
+	VBROADCASTSS (BX), Z0
+	MOVQ         CX, R8
+	VADDPS       (R8), Z0, Z4
+	ADDQ         plusCol+56(FP), R8
+	VADDPS       (R8), Z0, Z5
+	ADDQ         plusCol+56(FP), R8
+	VADDPS       (R8), Z0, Z6
+	ADDQ         plusRow+48(FP), CX
+	ADDQ         biasRow+80(FP), BX
+	VBROADCASTSS (BX), Z0
+	MOVQ         CX, R8
+	VADDPS       (R8), Z0, Z7
+	ADDQ         plusCol+56(FP), R8
+	VADDPS       (R8), Z0, Z8
+	ADDQ         plusCol+56(FP), R8
+	VADDPS       (R8), Z0, Z9
+	ADDQ         plusRow+48(FP), CX
+	ADDQ         biasRow+80(FP), BX
+	VBROADCASTSS (BX), Z0
+	MOVQ         CX, R8
+	VADDPS       (R8), Z0, Z10
+	ADDQ         plusCol+56(FP), R8
+	VADDPS       (R8), Z0, Z11
+	ADDQ         plusCol+56(FP), R8
+	VADDPS       (R8), Z0, Z12
+	ADDQ         plusRow+48(FP), CX
+	ADDQ         biasRow+80(FP), BX
+	VBROADCASTSS (BX), Z0
+	MOVQ         CX, R8
+	VADDPS       (R8), Z0, Z13
+	ADDQ         plusCol+56(FP), R8
+	VADDPS       (R8), Z0, Z14
+	ADDQ         plusCol+56(FP), R8
+	VADDPS       (R8), Z0, Z15
+	ADDQ         plusRow+48(FP), CX
+	ADDQ         biasRow+80(FP), BX
+	MOVQ         DX, R8
+	LEAQ         (SI)(SI*2), R9
+	MOVQ         x+32(FP), R10
+	MOVQ         weightCol+72(FP), R11
+	MOVQ         depth+104(FP), R12
+
+term4:
+	VMOVUPS      (R10), Z1
+	VMOVUPS      64(R10), Z2
+	VMOVUPS      128(R10), Z3
+	VBROADCASTSS (R8), Z0
+	VFMADD231PS  Z1, Z0, Z4
+	VFMADD231PS  Z2, Z0, Z5
+	VFMADD231PS  Z3, Z0, Z6
+	VBROADCASTSS (R8)(SI*1), Z0
+	VFMADD231PS  Z1, Z0, Z7
+	VFMADD231PS  Z2, Z0, Z8
+	VFMADD231PS  Z3, Z0, Z9
+	VBROADCASTSS (R8)(SI*2), Z0
+	VFMADD231PS  Z1, Z0, Z10
+	VFMADD231PS  Z2, Z0, Z11
+	VFMADD231PS  Z3, Z0, Z12
+	VBROADCASTSS (R8)(R9*1), Z0
+	VFMADD231PS  Z1, Z0, Z13
+	VFMADD231PS  Z2, Z0, Z14
+	VFMADD231PS  Z3, Z0, Z15
+	ADDQ         R11, R8
+	ADDQ         xRow+88(FP), R10
+	DECQ         R12
+	JNZ          term4
+	VBROADCASTSS floor+112(FP), Z0
+	VMAXPS       Z4, Z0, Z4
+	VMOVUPS      Z4, (AX)
+	VMAXPS       Z5, Z0, Z5
+	VMOVUPS      Z5, 64(AX)
+	VMAXPS       Z6, Z0, Z6
+	VMOVUPS      Z6, 128(AX)
+	ADDQ         dstRow+40(FP), AX
+	VMAXPS       Z7, Z0, Z7
+	VMOVUPS      Z7, (AX)
+	VMAXPS       Z8, Z0, Z8
+	VMOVUPS      Z8, 64(AX)
+	VMAXPS       Z9, Z0, Z9
+	VMOVUPS      Z9, 128(AX)
+	ADDQ         dstRow+40(FP), AX
+	VMAXPS       Z10, Z0, Z10
+	VMOVUPS      Z10, (AX)
+	VMAXPS       Z11, Z0, Z11
+	VMOVUPS      Z11, 64(AX)
+	VMAXPS       Z12, Z0, Z12
+	VMOVUPS      Z12, 128(AX)
+	ADDQ         dstRow+40(FP), AX
+	VMAXPS       Z13, Z0, Z13
+	VMOVUPS      Z13, (AX)
+	VMAXPS       Z14, Z0, Z14
+	VMOVUPS      Z14, 64(AX)
+	VMAXPS       Z15, Z0, Z15
+	VMOVUPS      Z15, 128(AX)
+	ADDQ         dstRow+40(FP), AX
+	LEAQ         (DX)(SI*4), DX
+	SUBQ         $0x04, DI
+	JMP          rows4
+
+rows4_done:
 rows1:
 	CMPQ         DI, $0x01
 	JL           rows1_done
@@ -1851,6 +2242,46 @@ cell:
 	VZEROUPPER
 	RET
 
+// func subMulAVX2(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
+// Requires: AVX
+TEXT ·subMulAVX2(SB), NOSPLIT, $0-112
+	MOVQ dst+0(FP), AX
+	MOVQ dstCol+32(FP), CX
+	MOVQ a+8(FP), DX
+	MOVQ aCol+40(FP), BX
+	MOVQ b+16(FP), SI
+	MOVQ bCol+48(FP), DI
+	MOVQ c+24(FP), R8
+	MOVQ cCol+56(FP), R9
+	MOVQ rows+96(FP), R10
+
+row:
+	MOVQ cols+104(FP), R11
+
+cell:
+	VMOVUPS (DX), Y0
+	VSUBPS  (SI), Y0, Y0
+	VMULPS  (R8), Y0, Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(DX), Y0
+	VSUBPS  32(SI), Y0, Y0
+	VMULPS  32(R8), Y0, Y0
+	VMOVUPS Y0, 32(AX)
+	ADDQ    CX, AX
+	ADDQ    BX, DX
+	ADDQ    DI, SI
+	ADDQ    R9, R8
+	DECQ    R11
+	JNZ     cell
+	ADDQ    dstSkip+64(FP), AX
+	ADDQ    aSkip+72(FP), DX
+	ADDQ    bSkip+80(FP), SI
+	ADDQ    cSkip+88(FP), R8
+	DECQ    R10
+	JNZ     row
+	VZEROUPPER
+	RET
+
 // func distanceAVX2(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
 // Requires: AVX
 TEXT ·distanceAVX2(SB), NOSPLIT, $0-112
@@ -2366,6 +2797,134 @@ cell:
 	ADDQ        bSkip+80(FP), SI
 	DECQ        R8
 	JNZ         row
+	VZEROUPPER
+	RET
+
+// func dotAVX2(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
+// Requires: AVX
+TEXT ·dotAVX2(SB), NOSPLIT, $0-112
+	MOVQ dst+0(FP), AX
+	MOVQ dstCol+32(FP), CX
+	MOVQ a+8(FP), DX
+	MOVQ aCol+40(FP), BX
+	MOVQ b+16(FP), SI
+	MOVQ bCol+48(FP), DI
+	MOVQ rows+96(FP), R8
+
+row:
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   cols+104(FP), R9
+
+cell:
+	VMOVUPS (DX), Y0
+	VMULPS  (SI), Y0, Y0
+	VADDPS  Y0, Y8, Y8
+	VMOVUPS 32(DX), Y0
+	VMULPS  32(SI), Y0, Y0
+	VADDPS  Y0, Y9, Y9
+	ADDQ    CX, AX
+	ADDQ    BX, DX
+	ADDQ    DI, SI
+	DECQ    R9
+	JNZ     cell
+	VMOVUPS Y8, (AX)
+	VMOVUPS Y9, 32(AX)
+	ADDQ    dstSkip+64(FP), AX
+	ADDQ    aSkip+72(FP), DX
+	ADDQ    bSkip+80(FP), SI
+	DECQ    R8
+	JNZ     row
+	VZEROUPPER
+	RET
+
+// func misfitAVX2(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
+// Requires: AVX
+TEXT ·misfitAVX2(SB), NOSPLIT, $0-112
+	MOVQ dst+0(FP), AX
+	MOVQ dstCol+32(FP), CX
+	MOVQ a+8(FP), DX
+	MOVQ aCol+40(FP), BX
+	MOVQ b+16(FP), SI
+	MOVQ bCol+48(FP), DI
+	MOVQ c+24(FP), R8
+	MOVQ cCol+56(FP), R9
+	MOVQ rows+96(FP), R10
+
+row:
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   cols+104(FP), R11
+
+cell:
+	VMOVUPS (DX), Y0
+	VSUBPS  (SI), Y0, Y0
+	VANDPS  constants<>+0(SB), Y0, Y0
+	VMULPS  (R8), Y0, Y0
+	VADDPS  Y0, Y8, Y8
+	VMOVUPS 32(DX), Y0
+	VSUBPS  32(SI), Y0, Y0
+	VANDPS  constants<>+0(SB), Y0, Y0
+	VMULPS  32(R8), Y0, Y0
+	VADDPS  Y0, Y9, Y9
+	ADDQ    CX, AX
+	ADDQ    BX, DX
+	ADDQ    DI, SI
+	ADDQ    R9, R8
+	DECQ    R11
+	JNZ     cell
+	VMOVUPS Y8, (AX)
+	VMOVUPS Y9, 32(AX)
+	ADDQ    dstSkip+64(FP), AX
+	ADDQ    aSkip+72(FP), DX
+	ADDQ    bSkip+80(FP), SI
+	ADDQ    cSkip+88(FP), R8
+	DECQ    R10
+	JNZ     row
+	VZEROUPPER
+	RET
+
+// func sumIfGreaterAVX2(dst *float32, a *float32, b *float32, c *float32, dstCol int, aCol int, bCol int, cCol int, dstSkip int, aSkip int, bSkip int, cSkip int, rows int, cols int)
+// Requires: AVX
+TEXT ·sumIfGreaterAVX2(SB), NOSPLIT, $0-112
+	MOVQ dst+0(FP), AX
+	MOVQ dstCol+32(FP), CX
+	MOVQ a+8(FP), DX
+	MOVQ aCol+40(FP), BX
+	MOVQ b+16(FP), SI
+	MOVQ bCol+48(FP), DI
+	MOVQ c+24(FP), R8
+	MOVQ cCol+56(FP), R9
+	MOVQ rows+96(FP), R10
+
+row:
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   cols+104(FP), R11
+
+cell:
+	VMOVUPS (DX), Y0
+	VCMPPS  $0x1e, (SI), Y0, Y0
+	VANDPS  (R8), Y0, Y0
+	VADDPS  Y0, Y8, Y8
+	VMOVUPS 32(DX), Y0
+	VCMPPS  $0x1e, 32(SI), Y0, Y0
+	VANDPS  32(R8), Y0, Y0
+	VADDPS  Y0, Y9, Y9
+	ADDQ    CX, AX
+	ADDQ    BX, DX
+	ADDQ    DI, SI
+	ADDQ    R9, R8
+	DECQ    R11
+	JNZ     cell
+	VMOVUPS Y8, (AX)
+	VMOVUPS Y9, 32(AX)
+	ADDQ    dstSkip+64(FP), AX
+	ADDQ    aSkip+72(FP), DX
+	ADDQ    bSkip+80(FP), SI
+	ADDQ    cSkip+88(FP), R8
+	DECQ    R10
+	JNZ     row
 	VZEROUPPER
 	RET
 

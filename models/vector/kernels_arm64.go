@@ -14,6 +14,8 @@ func divNEON(dst, a, b, c *float32, dstCol, aCol, bCol, cCol, dstSkip, aSkip, bS
 
 func mulAddNEON(dst, a, b, c *float32, dstCol, aCol, bCol, cCol, dstSkip, aSkip, bSkip, cSkip, rows, cols int)
 
+func subMulNEON(dst, a, b, c *float32, dstCol, aCol, bCol, cCol, dstSkip, aSkip, bSkip, cSkip, rows, cols int)
+
 func distanceNEON(dst, a, b, c *float32, dstCol, aCol, bCol, cCol, dstSkip, aSkip, bSkip, cSkip, rows, cols int)
 
 func clampNEON(dst, a, b, c *float32, dstCol, aCol, bCol, cCol, dstSkip, aSkip, bSkip, cSkip, rows, cols int)
@@ -33,6 +35,12 @@ func asinhNEON(dst, a, b, c *float32, dstCol, aCol, bCol, cCol, dstSkip, aSkip, 
 func tanhNEON(dst, a, b, c *float32, dstCol, aCol, bCol, cCol, dstSkip, aSkip, bSkip, cSkip, rows, cols int)
 
 func waveNEON(dst, a, b, c *float32, dstCol, aCol, bCol, cCol, dstSkip, aSkip, bSkip, cSkip, rows, cols int)
+
+func dotNEON(dst, a, b, c *float32, dstCol, aCol, bCol, cCol, dstSkip, aSkip, bSkip, cSkip, rows, cols int)
+
+func misfitNEON(dst, a, b, c *float32, dstCol, aCol, bCol, cCol, dstSkip, aSkip, bSkip, cSkip, rows, cols int)
+
+func sumIfGreaterNEON(dst, a, b, c *float32, dstCol, aCol, bCol, cCol, dstSkip, aSkip, bSkip, cSkip, rows, cols int)
 
 func dense1NEON(dst, plus, weights, bias, x *float32, dstRow, plusRow, plusCol, weightRow, weightCol, biasRow, xRow, rows, depth int, floor float32)
 

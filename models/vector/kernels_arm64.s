@@ -272,6 +272,64 @@ cell:
 	CBNZ R12, row
 	RET
 
+// func subMulNEON(dst, a, b, c *float32, dstCol, aCol, bCol, cCol, dstSkip, aSkip, bSkip, cSkip, rows, cols int)
+TEXT ·subMulNEON(SB), NOSPLIT, $0-112
+	MOVD dst+0(FP), R0
+	MOVD dstCol+32(FP), R1
+	MOVD dstSkip+64(FP), R2
+	MOVD a+8(FP), R3
+	MOVD aCol+40(FP), R4
+	MOVD aSkip+72(FP), R5
+	MOVD b+16(FP), R6
+	MOVD bCol+48(FP), R7
+	MOVD bSkip+80(FP), R8
+	MOVD c+24(FP), R9
+	MOVD cCol+56(FP), R10
+	MOVD cSkip+88(FP), R11
+	MOVD rows+96(FP), R12
+
+row:
+	MOVD cols+104(FP), R13
+
+cell:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R6), F8
+	WORD $0x4ea8d400 // VFSUB V8.S4, V0.S4, V0.S4
+	FMOVQ 0(R9), F8
+	WORD $0x6e28dc00 // VFMUL V8.S4, V0.S4, V0.S4
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R3), F0
+	FMOVQ 16(R6), F8
+	WORD $0x4ea8d400 // VFSUB V8.S4, V0.S4, V0.S4
+	FMOVQ 16(R9), F8
+	WORD $0x6e28dc00 // VFMUL V8.S4, V0.S4, V0.S4
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R3), F0
+	FMOVQ 32(R6), F8
+	WORD $0x4ea8d400 // VFSUB V8.S4, V0.S4, V0.S4
+	FMOVQ 32(R9), F8
+	WORD $0x6e28dc00 // VFMUL V8.S4, V0.S4, V0.S4
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R3), F0
+	FMOVQ 48(R6), F8
+	WORD $0x4ea8d400 // VFSUB V8.S4, V0.S4, V0.S4
+	FMOVQ 48(R9), F8
+	WORD $0x6e28dc00 // VFMUL V8.S4, V0.S4, V0.S4
+	FMOVQ F0, 48(R0)
+	ADD R1, R0
+	ADD R4, R3
+	ADD R7, R6
+	ADD R10, R9
+	SUB $1, R13
+	CBNZ R13, cell
+	ADD R2, R0
+	ADD R5, R3
+	ADD R8, R6
+	ADD R11, R9
+	SUB $1, R12
+	CBNZ R12, row
+	RET
+
 // func distanceNEON(dst, a, b, c *float32, dstCol, aCol, bCol, cCol, dstSkip, aSkip, bSkip, cSkip, rows, cols int)
 TEXT ·distanceNEON(SB), NOSPLIT, $0-112
 	MOVW $0x7fffffff, R0
@@ -1390,6 +1448,188 @@ cell:
 	ADD R9, R7
 	SUB $1, R10
 	CBNZ R10, row
+	RET
+
+// func dotNEON(dst, a, b, c *float32, dstCol, aCol, bCol, cCol, dstSkip, aSkip, bSkip, cSkip, rows, cols int)
+TEXT ·dotNEON(SB), NOSPLIT, $0-112
+	MOVD dst+0(FP), R0
+	MOVD dstCol+32(FP), R1
+	MOVD dstSkip+64(FP), R2
+	MOVD a+8(FP), R3
+	MOVD aCol+40(FP), R4
+	MOVD aSkip+72(FP), R5
+	MOVD b+16(FP), R6
+	MOVD bCol+48(FP), R7
+	MOVD bSkip+80(FP), R8
+	MOVD rows+96(FP), R9
+
+row:
+	VEOR V28.B16, V28.B16, V28.B16
+	VEOR V29.B16, V29.B16, V29.B16
+	VEOR V30.B16, V30.B16, V30.B16
+	VEOR V31.B16, V31.B16, V31.B16
+	MOVD cols+104(FP), R10
+
+cell:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R6), F8
+	WORD $0x6e28dc00 // VFMUL V8.S4, V0.S4, V0.S4
+	WORD $0x4e20d79c // VFADD V0.S4, V28.S4, V28.S4
+	FMOVQ 16(R3), F0
+	FMOVQ 16(R6), F8
+	WORD $0x6e28dc00 // VFMUL V8.S4, V0.S4, V0.S4
+	WORD $0x4e20d7bd // VFADD V0.S4, V29.S4, V29.S4
+	FMOVQ 32(R3), F0
+	FMOVQ 32(R6), F8
+	WORD $0x6e28dc00 // VFMUL V8.S4, V0.S4, V0.S4
+	WORD $0x4e20d7de // VFADD V0.S4, V30.S4, V30.S4
+	FMOVQ 48(R3), F0
+	FMOVQ 48(R6), F8
+	WORD $0x6e28dc00 // VFMUL V8.S4, V0.S4, V0.S4
+	WORD $0x4e20d7ff // VFADD V0.S4, V31.S4, V31.S4
+	ADD R1, R0
+	ADD R4, R3
+	ADD R7, R6
+	SUB $1, R10
+	CBNZ R10, cell
+	VST1 [V28.S4, V29.S4, V30.S4, V31.S4], (R0)
+	ADD R2, R0
+	ADD R5, R3
+	ADD R8, R6
+	SUB $1, R9
+	CBNZ R9, row
+	RET
+
+// func misfitNEON(dst, a, b, c *float32, dstCol, aCol, bCol, cCol, dstSkip, aSkip, bSkip, cSkip, rows, cols int)
+TEXT ·misfitNEON(SB), NOSPLIT, $0-112
+	MOVW $0x7fffffff, R0
+	VDUP R0, V10.S4
+	MOVD dst+0(FP), R1
+	MOVD dstCol+32(FP), R2
+	MOVD dstSkip+64(FP), R3
+	MOVD a+8(FP), R4
+	MOVD aCol+40(FP), R5
+	MOVD aSkip+72(FP), R6
+	MOVD b+16(FP), R7
+	MOVD bCol+48(FP), R8
+	MOVD bSkip+80(FP), R9
+	MOVD c+24(FP), R10
+	MOVD cCol+56(FP), R11
+	MOVD cSkip+88(FP), R12
+	MOVD rows+96(FP), R13
+
+row:
+	VEOR V28.B16, V28.B16, V28.B16
+	VEOR V29.B16, V29.B16, V29.B16
+	VEOR V30.B16, V30.B16, V30.B16
+	VEOR V31.B16, V31.B16, V31.B16
+	MOVD cols+104(FP), R14
+
+cell:
+	FMOVQ 0(R4), F0
+	FMOVQ 0(R7), F8
+	WORD $0x4ea8d400 // VFSUB V8.S4, V0.S4, V0.S4
+	VAND V10.B16, V0.B16, V0.B16
+	FMOVQ 0(R10), F8
+	WORD $0x6e28dc00 // VFMUL V8.S4, V0.S4, V0.S4
+	WORD $0x4e20d79c // VFADD V0.S4, V28.S4, V28.S4
+	FMOVQ 16(R4), F0
+	FMOVQ 16(R7), F8
+	WORD $0x4ea8d400 // VFSUB V8.S4, V0.S4, V0.S4
+	VAND V10.B16, V0.B16, V0.B16
+	FMOVQ 16(R10), F8
+	WORD $0x6e28dc00 // VFMUL V8.S4, V0.S4, V0.S4
+	WORD $0x4e20d7bd // VFADD V0.S4, V29.S4, V29.S4
+	FMOVQ 32(R4), F0
+	FMOVQ 32(R7), F8
+	WORD $0x4ea8d400 // VFSUB V8.S4, V0.S4, V0.S4
+	VAND V10.B16, V0.B16, V0.B16
+	FMOVQ 32(R10), F8
+	WORD $0x6e28dc00 // VFMUL V8.S4, V0.S4, V0.S4
+	WORD $0x4e20d7de // VFADD V0.S4, V30.S4, V30.S4
+	FMOVQ 48(R4), F0
+	FMOVQ 48(R7), F8
+	WORD $0x4ea8d400 // VFSUB V8.S4, V0.S4, V0.S4
+	VAND V10.B16, V0.B16, V0.B16
+	FMOVQ 48(R10), F8
+	WORD $0x6e28dc00 // VFMUL V8.S4, V0.S4, V0.S4
+	WORD $0x4e20d7ff // VFADD V0.S4, V31.S4, V31.S4
+	ADD R2, R1
+	ADD R5, R4
+	ADD R8, R7
+	ADD R11, R10
+	SUB $1, R14
+	CBNZ R14, cell
+	VST1 [V28.S4, V29.S4, V30.S4, V31.S4], (R1)
+	ADD R3, R1
+	ADD R6, R4
+	ADD R9, R7
+	ADD R12, R10
+	SUB $1, R13
+	CBNZ R13, row
+	RET
+
+// func sumIfGreaterNEON(dst, a, b, c *float32, dstCol, aCol, bCol, cCol, dstSkip, aSkip, bSkip, cSkip, rows, cols int)
+TEXT ·sumIfGreaterNEON(SB), NOSPLIT, $0-112
+	MOVD dst+0(FP), R0
+	MOVD dstCol+32(FP), R1
+	MOVD dstSkip+64(FP), R2
+	MOVD a+8(FP), R3
+	MOVD aCol+40(FP), R4
+	MOVD aSkip+72(FP), R5
+	MOVD b+16(FP), R6
+	MOVD bCol+48(FP), R7
+	MOVD bSkip+80(FP), R8
+	MOVD c+24(FP), R9
+	MOVD cCol+56(FP), R10
+	MOVD cSkip+88(FP), R11
+	MOVD rows+96(FP), R12
+
+row:
+	VEOR V28.B16, V28.B16, V28.B16
+	VEOR V29.B16, V29.B16, V29.B16
+	VEOR V30.B16, V30.B16, V30.B16
+	VEOR V31.B16, V31.B16, V31.B16
+	MOVD cols+104(FP), R13
+
+cell:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R6), F8
+	WORD $0x6ea8e400 // VFCMGT V8.S4, V0.S4, V0.S4
+	FMOVQ 0(R9), F8
+	VAND V8.B16, V0.B16, V0.B16
+	WORD $0x4e20d79c // VFADD V0.S4, V28.S4, V28.S4
+	FMOVQ 16(R3), F0
+	FMOVQ 16(R6), F8
+	WORD $0x6ea8e400 // VFCMGT V8.S4, V0.S4, V0.S4
+	FMOVQ 16(R9), F8
+	VAND V8.B16, V0.B16, V0.B16
+	WORD $0x4e20d7bd // VFADD V0.S4, V29.S4, V29.S4
+	FMOVQ 32(R3), F0
+	FMOVQ 32(R6), F8
+	WORD $0x6ea8e400 // VFCMGT V8.S4, V0.S4, V0.S4
+	FMOVQ 32(R9), F8
+	VAND V8.B16, V0.B16, V0.B16
+	WORD $0x4e20d7de // VFADD V0.S4, V30.S4, V30.S4
+	FMOVQ 48(R3), F0
+	FMOVQ 48(R6), F8
+	WORD $0x6ea8e400 // VFCMGT V8.S4, V0.S4, V0.S4
+	FMOVQ 48(R9), F8
+	VAND V8.B16, V0.B16, V0.B16
+	WORD $0x4e20d7ff // VFADD V0.S4, V31.S4, V31.S4
+	ADD R1, R0
+	ADD R4, R3
+	ADD R7, R6
+	ADD R10, R9
+	SUB $1, R13
+	CBNZ R13, cell
+	VST1 [V28.S4, V29.S4, V30.S4, V31.S4], (R0)
+	ADD R2, R0
+	ADD R5, R3
+	ADD R8, R6
+	ADD R11, R9
+	SUB $1, R12
+	CBNZ R12, row
 	RET
 
 // func dense1NEON(dst, plus, weights, bias, x *float32, dstRow, plusRow, plusCol, weightRow, weightCol, biasRow, xRow, rows, depth int, floor float32)

@@ -23,7 +23,7 @@ func applySingle[T Float](op Op, data []T, rows, cols int, dst, a, b, c View) bo
 		for j := 0; j < cols; j += run {
 			n := min(run, cols-j)
 			x, y, z := gather(spare[0][:n], data, a, i, j), gather(spare[1][:n], data, b, i, j), spare[2][:n]
-			if op == MulAdd || op == Clamp || op == IfGreater {
+			if op == MulAdd || op == SubMul || op == Clamp || op == IfGreater {
 				z = gather(z, data, c, i, j)
 			}
 			applyRun(op, data[dst.cell(i, j):][:n], x, y, z)

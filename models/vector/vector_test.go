@@ -72,7 +72,10 @@ func TestApply(t *testing.T) {
 			}
 			dst, x := a.view(shape.Rows, shape.Cols, Lanes, 0, 1), a.strided(shape.Rows, shape.Cols, low, high)
 			y, z := a.strided(shape.Rows, shape.Cols, 0.1, 1), a.strided(shape.Rows, shape.Cols, 1, 2)
-			if op == IfGreater {
+			if op.Sums() {
+				dst.Col = 0
+			}
+			if op == IfGreater || op == SumIfGreater {
 				a.data[x.At] = float32(math.NaN())
 			}
 			return func(data []float32) { Apply(op, data, shape, dst, x, y, z) }

@@ -7,9 +7,10 @@ const (
 	loaded        = 8 // an input that has just been read
 	temporary     = 9
 	firstConstant = 10
+	firstSum      = 28
 )
 
-func (n *neon) apply(op operation) {
+func (n *neon) apply(op operation, summing bool) {
 	// A dry run finds the constants, which then stay in registers.
 	dry := &arm{neon: &neon{registers: map[string]string{}}, pointers: op.pointers()}
 	op.emit(dry)
@@ -22,16 +23,26 @@ func (n *neon) apply(op operation) {
 	}
 	m := &arm{neon: n, pointers: op.pointers(), constants: dry.constants}
 	n.repeat("row", "rows", func() {
+		for sum := firstSum; summing && sum < firstSum+neonParts; sum++ {
+			n.vector("EOR", sum, sum, sum)
+		}
 		n.repeat("cell", "cols", func() {
 			for m.offset = 0; m.offset < cellBytes; m.offset += cellBytes / neonParts {
 				n.emit("FMOVQ %d(%s), F%d", m.offset, n.r("a"), x)
 				op.emit(m)
-				n.emit("FMOVQ F%d, %d(%s)", x, m.offset, n.r("dst"))
+				if sum := firstSum + m.offset*neonParts/cellBytes; summing {
+					n.vector("FADD", sum, sum, int(x))
+				} else {
+					n.emit("FMOVQ F%d, %d(%s)", x, m.offset, n.r("dst"))
+				}
 			}
 			for _, name := range op.pointers() {
 				n.advance(name, name+"Col")
 			}
 		})
+		if summing {
+			n.emit("VST1 %s, (%s)", cell(firstSum), n.r("dst"))
+		}
 		for _, name := range op.pointers() {
 			n.advance(name, name+"Skip")
 		}

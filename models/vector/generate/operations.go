@@ -78,10 +78,11 @@ var operations = []operation{
 		m.move(1, inputB)
 		m.do(horner, x, 1, inputC)
 	}},
-	{"distance", 2, func(m machine) {
+	{"subMul", 3, func(m machine) {
 		m.do(subtract, x, x, inputB)
-		m.do(and, x, x, ^signBit)
+		m.do(multiply, x, x, inputC)
 	}},
+	{"distance", 2, distance},
 	{"clamp", 3, func(m machine) {
 		m.do(maximum, x, x, inputB)
 		m.do(minimum, x, x, inputC)
@@ -97,6 +98,21 @@ var operations = []operation{
 	{"asinh", 1, asinh},
 	{"tanh", 1, tanh},
 	{"wave", 2, wave},
+}
+
+// sums are the operations whose results are added up along each row.
+var sums = []operation{
+	{"dot", 2, func(m machine) { m.do(multiply, x, x, inputB) }},
+	{"misfit", 3, func(m machine) {
+		distance(m)
+		m.do(multiply, x, x, inputC)
+	}},
+	{"sumIfGreater", 3, func(m machine) { m.ifGreater(x, inputB, inputC) }},
+}
+
+func distance(m machine) {
+	m.do(subtract, x, x, inputB)
+	m.do(and, x, x, ^signBit)
 }
 
 // rounder, when added to a number, leaves the nearest integer in the low bits.

@@ -24,7 +24,10 @@ var (
 func writeX86() {
 	for _, t := range []target{avx512, avx2} {
 		for _, op := range operations {
-			t.apply(op)
+			t.apply(op, false)
+		}
+		for _, op := range sums {
+			t.apply(op, true)
 		}
 		for cols := 1; cols <= t.denseCols; cols++ {
 			t.dense(cols)

@@ -6,25 +6,36 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-func (t target) apply(op operation) {
+func (t target) apply(op operation, summing bool) {
 	TEXT(op.name+t.name, NOSPLIT, applySignature)
 	var at [4]Mem
 	var strides [4]reg.Register
 	for i, name := range op.pointers() {
 		at[i], strides[i] = Mem{Base: argument(name)}, argument(name+"Col")
 	}
+	sum := func(n int) Op { return t.vector(8 + n) }
 	repeat("row", spilled("rows"), func() {
+		for n := 0; summing && n < t.parts; n++ {
+			VXORPS(sum(n), sum(n), sum(n))
+		}
 		repeat("cell", spilled("cols"), func() {
 			for n := range t.parts {
 				m := x86{t, at, n}
 				VMOVUPS(t.part(at[1], n), m.place(x))
 				op.emit(m)
-				VMOVUPS(m.place(x), t.part(at[0], n))
+				if summing {
+					VADDPS(m.place(x), sum(n), sum(n))
+				} else {
+					VMOVUPS(m.place(x), t.part(at[0], n))
+				}
 			}
 			for i := range op.pointers() {
 				ADDQ(strides[i], at[i].Base)
 			}
 		})
+		for n := 0; summing && n < t.parts; n++ {
+			VMOVUPS(sum(n), t.part(at[0], n))
+		}
 		for i, name := range op.pointers() {
 			ADDQ(spilled(name+"Skip"), at[i].Base)
 		}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
@@ -18,7 +19,7 @@ func (t target) dense(cols int) {
 	input := func(n int) reg.Physical { return t.vector(1 + n) }
 	sum := func(row, n int) reg.Physical { return t.vector(1 + (1+row)*width + n) }
 
-	for _, rows := range []int{t.denseRows, 1} {
+	for _, rows := range slices.Compact([]int{t.denseRows, 4, 1}) {
 		inTiles(fmt.Sprint("rows", rows), left, rows, func() {
 			for row := range rows {
 				VBROADCASTSS(Mem{Base: bias}, shared)
