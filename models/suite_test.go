@@ -162,6 +162,16 @@ func TestAPredictorAgreesWithTheNetwork(t *testing.T) {
 	})
 }
 
+func TestPredictingAllocatesNothing(t *testing.T) {
+	request, tasks := &models.Request{Levels: []float64{0.1, 0.9}, CurveSteps: []int{0}, Joint: true}, awkwardTasks(24)[:20]
+	eachModel(t, func(t *testing.T, model *models.Model) {
+		predictor, out := model.NewPredictor(), make([]models.Prediction, len(tasks))
+		if allocations := testing.AllocsPerRun(3, func() { predictor.Predict(tasks, request, out) }); allocations > 0 {
+			t.Errorf("%v allocations", allocations)
+		}
+	})
+}
+
 func TestARestoredHistoryGivesTheSameResult(t *testing.T) {
 	var history, restored window.History
 	random, calendar, tasks := seeded(2), &clock{step: 60}, []*window.Task{{}, {}}

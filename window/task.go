@@ -132,7 +132,8 @@ const (
 	traitLately
 	traitFlat
 	traitHasDays
-	traitShareOfDay
+	// TraitPace is in proportion to the step, from a second up to a day. For any other series it is 0.
+	TraitPace
 	traitDaily
 	traitLevel // one for each level
 	traitSpell = iota + Levels - 1
@@ -152,7 +153,7 @@ func (h *History) describe(task *Task, d *digest, calendar Calendar) {
 	if d.lags[seasonWeek] > 0 {
 		traits[traitHasDays] = 1
 		if share := calendar.Step() / secondsPerDay; share < 1 {
-			traits[traitShareOfDay] = float32(200 * share)
+			traits[TraitPace] = float32(200 * share)
 		} else {
 			traits[traitDaily] = 1
 		}

@@ -39,16 +39,22 @@ func iterated(length int, next func(last float64, random *rand.Rand) float64) []
 	return []train.Set{{Name: "made up", Series: []train.Series{{Values: values, Step: 60}}}}
 }
 
-// chaos can be foretold for some steps, but only by a model that has learnt its rule.
-func chaos(last float64, _ *rand.Rand) float64     { return 3.9 * last * (1 - last) }
+// tank fills steadily and is drained by a random amount when full: a rule, but no cycle.
+func tank(last float64, random *rand.Rand) float64 {
+	if last > 1 {
+		return 0.7 * random.Float64()
+	}
+	return last + 0.03 + 0.002*random.NormFloat64()
+}
+
 func walk(last float64, random *rand.Rand) float64 { return last + random.NormFloat64() }
 
 var shipped = sync.OnceValue(func() *models.Model { return must(models.Load("nggp")) })
 
-// adapted is the file of the shipped model after a run on chaos.
+// adapted is the file of the shipped model after a run on a tank.
 var adapted = sync.OnceValue(func() []byte {
 	var reservoir Reservoir
-	outcome := must(Run(context.Background(), shipped(), &reservoir, iterated(2000, chaos), Options{Tasks: 8000, Attention: true}))
+	outcome := must(Run(context.Background(), shipped(), &reservoir, iterated(2000, tank), Options{Tasks: 8000, Attention: true}))
 	return must(outcome.Model.Encode(reservoir.Extras()))
 })
 
@@ -80,8 +86,8 @@ func loss(model *models.Model, examples []train.Example) float64 {
 
 func TestItImprovesLaterForecastsByPromptsAlone(t *testing.T) {
 	model, _ := openAdapted(t)
-	later := laterWindows(iterated(3000, chaos), 512)
-	if before, after := loss(shipped(), later), loss(model, later); after > 0.99*before {
+	later := laterWindows(iterated(3000, tank), 512)
+	if before, after := loss(shipped(), later), loss(model, later); after > 0.97*before {
 		t.Errorf("the loss went from %g to %g", before, after)
 	}
 	if !slices.Equal(model.Weights[:len(shipped().Weights)], shipped().Weights) {
@@ -97,9 +103,21 @@ func TestAWindowNearNoKeyGetsTheUnadaptedModel(t *testing.T) {
 	}
 }
 
+func TestASeriesAtAFarStepGetsTheUnadaptedModel(t *testing.T) {
+	model, _ := openAdapted(t)
+	for step, steered := range map[float64]bool{5: false, 30: true, 120: true, 600: false} {
+		sets := iterated(3000, tank)
+		sets[0].Series[0].Step = step
+		later := laterWindows(sets, 64)
+		if reflect.DeepEqual(predict(model, later), predict(shipped(), later)) == steered {
+			t.Errorf("at a step of %g s, want steered to be %v", step, steered)
+		}
+	}
+}
+
 func TestPromptsDoNotDependOnTheBatch(t *testing.T) {
 	model, _ := openAdapted(t)
-	mixed := slices.Concat(laterWindows(iterated(3000, chaos), 11), laterWindows(iterated(3000, walk), 9))
+	mixed := slices.Concat(laterWindows(iterated(3000, tank), 11), laterWindows(iterated(3000, walk), 9))
 	for i, together := range predict(model, mixed) {
 		if alone := predict(model, mixed[i:i+1])[0]; !slices.Equal(alone.Quantiles, together.Quantiles) {
 			t.Errorf("window %d has another forecast alone", i)
@@ -114,7 +132,7 @@ func TestASecondRunKeepsWhatTheFirstLearnt(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	later := laterWindows(iterated(3000, chaos), 512)
+	later := laterWindows(iterated(3000, tank), 512)
 	if before, after := loss(first, later), loss(outcome.Model, later); after > 1.01*before {
 		t.Errorf("the first series' loss went from %g to %g", before, after)
 	}
@@ -137,7 +155,7 @@ func (s stay) Model(float32) *models.Model { return s.model }
 
 func TestAWorseOrForgetfulModelIsRefused(t *testing.T) {
 	better, _ := openAdapted(t)
-	later := laterWindows(iterated(3000, chaos), 256)
+	later := laterWindows(iterated(3000, tank), 256)
 	// These windows' answers are the shipped model's own medians, so any change is for the worse.
 	earlier := slices.Clone(later)
 	for i, prediction := range predict(shipped(), earlier) {
@@ -221,7 +239,7 @@ func TestADoubtfulGainIsTakenWeakly(t *testing.T) {
 }
 
 func TestAgreementsAreInnerProductsOfGradients(t *testing.T) {
-	windows := must(Cut(iterated(1000, chaos), 600, seeded()))
+	windows := must(Cut(iterated(1000, tank), 600, seeded()))
 	l := must(newPromptLearner(shipped(), windows, train.Synthetic(256, seeded()), 1, false, seeded()))
 	batch, shares := examplesOf(l.tasks[0].own[:models.Batch]), slices.Repeat([]float32{1}, models.Batch)
 	gradient := func() []float32 {

@@ -60,7 +60,7 @@ func newPromptLearner(from *models.Model, windows *Windows, strangers []train.Ex
 	queries, _ := match(from.Network, from.Weights, windows.Learn)
 	strangeQueries, strangeChoices := match(from.Network, from.Weights, strangers)
 	centres := cluster(queries, min(PromptsForASet*sets, network.MaxPrompts/2, len(queries)/(4*smallestCluster)), random)
-	gates, err := newGates(learnKeys(centres, queries, random), queries, strangeQueries)
+	gates, err := newGates(learnKeys(centres, queries, random), windows.Learn, queries, strangeQueries)
 	if err != nil {
 		return nil, err
 	}

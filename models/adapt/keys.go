@@ -2,12 +2,16 @@ package adapt
 
 import (
 	"errors"
+	"math"
 	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+
+	"tidecast/models/train"
+	"tidecast/window"
 )
 
 // Shares of a key's own windows: those beyond its reach, those that its fence shuts out, and those
@@ -21,7 +25,7 @@ type plane struct {
 }
 
 // gate decides which windows get one prompt.
-type gate struct{ key, fence plane }
+type gate struct{ key, fence, paces plane }
 
 // learnKeys starts from the clusters' centres and descends 1 − cos(query, key) for the key that each
 // window chooses. The frequency penalty multiplies that distance by the key's share of the choices
@@ -47,7 +51,7 @@ func learnKeys(centres, queries [][]float64, random *rand.Rand) [][]float64 {
 // newGates gives each key the reach of its own windows, and as a fence Fisher's discriminant between
 // those and the strangers. Cosines alone cannot tell the two apart: most of a query describes the
 // window's latest moves, which all kinds of series share.
-func newGates(keys, queries, strangers [][]float64) ([]gate, error) {
+func newGates(keys [][]float64, windows []train.Example, queries, strangers [][]float64) ([]gate, error) {
 	// The strangers' scatter counts for less than the windows' own, since it is made up.
 	const strangersWeight, shrinkage = 0.3, 0.02
 	groups, strange := partition(keys, queries), meanOf(strangers)
@@ -82,9 +86,21 @@ func newGates(keys, queries, strangers [][]float64) ([]gate, error) {
 		shut = min(shut, open-1)
 		floats.Scale(1/(open-shut), normal)
 		reach := min(quantileAlong(key, own, beyondReach), 0.95)
-		gates = append(gates, gate{key: plane{key, -reach}, fence: plane{normal, -shut / (open - shut)}})
+		gates = append(gates, gate{key: plane{key, -reach}, fence: plane{normal, -shut / (open - shut)}, paces: pacesOf(windows, members)})
 	}
 	return gates, nil
+}
+
+// pacesOf spans the steps of some windows, and of their variations. Two kinds of series can give like
+// queries at unlike steps, such as households by the minute and by the half hour.
+func pacesOf(windows []train.Example, members []int) plane {
+	const factor, slack = fastestVariation + 1, 1e-4
+	low, high := math.Inf(1), 0.0
+	for _, i := range members {
+		pace := float64(windows[i].Traits[window.TraitPace])
+		low, high = min(low, pace/factor-slack), max(high, pace*factor+slack)
+	}
+	return plane{[]float64{2 / (high - low)}, -(high + low) / (high - low)}
 }
 
 func centred(vectors [][]float64) [][]float64 {

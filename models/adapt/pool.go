@@ -52,9 +52,9 @@ func TermPlaces(n *network.Network, first, count int) (places []int) {
 	return places
 }
 
-// gatePlaces lists those of a prompt's key and then of its fence, each a normal and a bias.
+// gatePlaces lists those of a prompt's key, fence and paces, each a normal and a bias.
 func gatePlaces(n *network.Network, j int) []int {
-	return slices.Concat(rowPlaces(n.PromptPool.Keys, j, 1), rowPlaces(n.PromptPool.Fences, j, 1))
+	return slices.Concat(rowPlaces(n.PromptPool.Keys, j, 1), rowPlaces(n.PromptPool.Fences, j, 1), rowPlaces(n.PromptPool.Paces, j, 1))
 }
 
 func rowPlaces(layer tensor.Layer, row, rows int) []int {
@@ -70,7 +70,7 @@ func blockPlaces(w *tensor.Weight, row, rows, col, cols int) []int {
 }
 
 func (g gate) store(n *network.Network, weights []float32, j int) {
-	values := slices.Concat(g.key.normal, []float64{g.key.bias}, g.fence.normal, []float64{g.fence.bias})
+	values := slices.Concat(g.key.normal, []float64{g.key.bias}, g.fence.normal, []float64{g.fence.bias}, g.paces.normal, []float64{g.paces.bias})
 	for i, place := range gatePlaces(n, j) {
 		weights[place] = float32(values[i])
 	}

@@ -13,6 +13,9 @@ import (
 // VariedShare is the share of a run's tasks that come from variations of the series.
 const VariedShare = 2.0 / 3
 
+// fastestVariation is the most that a series is sped up.
+const fastestVariation = 4
+
 // vary returns a stretch that one of the set's series might as well have given: sped up, added to
 // another, or swelling and shrinking. A few days of one series would otherwise be learnt by heart.
 func vary(set train.Set, random *rand.Rand) train.Series {
@@ -20,7 +23,7 @@ func vary(set train.Set, random *rand.Rand) train.Series {
 	series := set.Series[random.IntN(len(set.Series))]
 	stride := 1
 	if chance(0.3) {
-		stride = min(2+random.IntN(3), max(1, len(series.Values)/fewestWindows))
+		stride = min(2+random.IntN(fastestVariation-1), max(1, len(series.Values)/fewestWindows))
 	}
 	length := min(len(series.Values)/stride, stretchLength)
 	at := random.IntN(len(series.Values) - length*stride + 1)

@@ -126,7 +126,7 @@ func TestFormulasAtAPoint(t *testing.T) {
 	}
 }
 
-func TestFloat32MatchesFloat64AndAllocatesNothing(t *testing.T) {
+func TestFloat32MatchesFloat64(t *testing.T) {
 	narrow, wide := newFamily[float32](7), newFamily[float64](7)
 	fast, exact := tensor.NewTape[float32](vector.Lanes), tensor.NewTape[float64](vector.Lanes)
 	fast.Reset(tensor.Initial[float32](&narrow.layout, rand.New(rand.NewPCG(4, 0))), nil)
@@ -138,10 +138,6 @@ func TestFloat32MatchesFloat64AndAllocatesNothing(t *testing.T) {
 			if math.Abs(float64(got)-want[i]) > 1e-4*(1+math.Abs(want[i])) {
 				t.Fatalf("%s: number %d is %v, want %v", name, i, got, want[i])
 			}
-		}
-		mark := fast.Mark()
-		if allocations := testing.AllocsPerRun(10, func() { fast.Keep(mark, k.Covariance(fast, x, x)) }); allocations > 0 {
-			t.Errorf("%s allocates %v times", name, allocations)
 		}
 	}
 }

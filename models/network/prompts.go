@@ -28,19 +28,23 @@ const (
 //
 //	mⱼ = max(0, keyⱼ·q − reachⱼ) · clamp(fenceⱼ·q + biasⱼ, 0, 1)
 //
-// and the prompts with the greatest margins are blended in proportion to them. Where all margins
-// are 0, the network computes exactly what it would without a pool.
+// or 0 if the window's pace is outside the prompt's range. The prompts with the greatest margins
+// are blended in proportion to them. Where all margins are 0, the network computes exactly what it
+// would without a pool.
 type PromptPool struct {
 	// Keys has a unit row for each prompt, and minus its reach as the bias.
 	Keys tensor.Layer
 	// Fences shut out windows that are within a key's reach but of another kind than it was made for.
 	Fences tensor.Layer
+	// Paces takes each prompt's range of paces to (−1, 1).
+	Paces tensor.Layer
 	// Reads has promptRank rows for each prompt, and Writes as many columns. The bias of Writes stays 0.
 	Reads, Writes [steeredStates]tensor.Layer
 }
 
 func (n *Network) addPromptPool() PromptPool {
 	pool := PromptPool{Keys: n.Layer("prompt.keys", n.Trunk, n.Prompts, 0), Fences: n.Layer("prompt.fences", n.Trunk, n.Prompts, 0)}
+	pool.Paces = n.Layer("prompt.paces", 1, n.Prompts, 0)
 	for state, name := range [steeredStates]string{"prompt.early", "prompt.late"} {
 		pool.Reads[state] = n.Layer(name+".reads", n.Trunk, n.Prompts*promptRank, 0)
 		pool.Writes[state] = n.Layer(name+".writes", n.Prompts*promptRank, n.Trunk, 0)
@@ -66,13 +70,13 @@ func (p *Pass[T]) choosePrompts(state tensor.Tensor) {
 		return
 	}
 	t, pool := p.tape, &p.PromptPool
-	mark := t.Mark()
 	query := p.query(state)
 	margins := t.Mul(t.ReLU(pool.Keys, query), t.Clamp(t.Linear(pool.Fences, query), 0, 1)).Detached()
+	margins = t.IfGreater(p.one, t.Abs(t.Linear(pool.Paces, p.in.traits.Row(window.TraitPace))), margins)
 	// A prompt's rank is the number of others with a greater margin.
 	ranks := t.SumAcross(t.IfGreater(margins.T(), margins, p.one))
 	margins = t.IfGreater(t.Const(chosenPrompts), ranks, margins)
-	p.choice = t.Keep(mark, t.Div(margins, t.AtLeast(t.SumDown(margins), promptRamp)))
+	p.choice = t.Div(margins, t.AtLeast(t.SumDown(margins), promptRamp))
 }
 
 // steer returns state + Σⱼ choiceⱼ·Writesⱼ·(Readsⱼ·state + biasⱼ).
