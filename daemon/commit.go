@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"sync"
+	"sync/atomic"
 
 	"github.com/segmentio/kafka-go"
 
@@ -19,6 +20,9 @@ type commits struct {
 	// generation is one in which every running worker's partitions were ours.
 	generation *kafka.Generation
 	stored     offsets
+	// proofs counts the proofs of ownership that have begun, and proven is the number of the last to succeed.
+	proofs atomic.Uint64
+	proven uint64
 }
 
 func (c *commits) store(moved offsets) error {
@@ -49,11 +53,17 @@ func (g *group) commit() {
 // proveOwnership succeeds only if no successor has yet begun to restore our partitions of a topic,
 // since Kafka refuses a commit from a past generation. To commit noOffset changes nothing.
 func (g *group) proveOwnership(topic string) error {
+	earlier := g.commits.proofs.Load()
 	g.commits.Lock()
 	defer g.commits.Unlock()
+	if g.commits.proven > earlier {
+		return nil // Another partition's proof began while this one waited, and holds for the whole member.
+	}
+	number := g.commits.proofs.Add(1)
 	if err := g.commits.store(offsets{topic: g.acknowledged()[topic]}); err != nil {
 		return fmt.Errorf("commit to group %q before sending alerts: %w", g.daemon.config.Kafka.Group, err)
 	}
+	g.commits.proven = number
 	return nil
 }
 

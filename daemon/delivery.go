@@ -9,6 +9,10 @@ import (
 	"tidecast/sink/produce"
 )
 
+// mostUnsettled is how many deliveries' messages may run ahead of their state and alerts. Those take
+// up to four round trips, which later forecasts need not wait for.
+const mostUnsettled = 4
+
 // delivery is all that one batch has to write.
 type delivery struct {
 	output, deadLetters *produce.Buffer
@@ -35,22 +39,39 @@ func (s *stream) newDelivery() *delivery {
 	}
 }
 
-func (p *partition) deliverAll(ctx context.Context) error {
+// publishAll writes each delivery's messages, and queues the delivery to be settled.
+func (p *partition) publishAll(ctx context.Context, unsettled chan<- *delivery) error {
+	defer close(unsettled)
 	for d := range p.deliveries {
-		err := p.deliver(ctx, d)
-		p.group.inFlight.Release(1)
-		if err != nil {
-			return err
+		err := p.publish(ctx, d)
+		if err == nil {
+			select {
+			case unsettled <- d:
+				continue
+			case <-ctx.Done():
+				err = ctx.Err()
+			}
 		}
+		p.group.inFlight.Release(1)
+		return err
 	}
 	return nil
 }
 
-// deliver writes in the one order that a crash may interrupt anywhere:
-//   - A restore skips the readings that a snapshot holds, so their messages go first.
-//   - An incident is announced only once every later owner is sure to find its record, and so to close it.
-//   - An evicted series' snapshot goes only once its incidents are announced as closed.
-func (p *partition) deliver(ctx context.Context, d *delivery) error {
+func (p *partition) settleAll(ctx context.Context, unsettled <-chan *delivery) error {
+	for d := range unsettled {
+		err := p.settle(ctx, d)
+		p.group.inFlight.Release(1)
+		if err != nil {
+			return err
+		}
+		p.spare.Put(d)
+	}
+	return nil
+}
+
+// publish comes before settle, because a restore skips the readings that a snapshot holds.
+func (p *partition) publish(ctx context.Context, d *delivery) error {
 	if err := p.flush(ctx, d.output); err != nil {
 		return err
 	}
@@ -60,6 +81,14 @@ func (p *partition) deliver(ctx context.Context, d *delivery) error {
 		s.metrics.Messages.Add(float64(d.messages))
 		s.metrics.Forecasts.Add(float64(d.forecasts))
 	}
+	return nil
+}
+
+// settle writes the rest, in the one order that a crash may interrupt anywhere:
+//   - An incident is announced only once every later owner is sure to find its record, and so to close it.
+//   - An evicted series' snapshot goes only once its incidents are announced as closed.
+func (p *partition) settle(ctx context.Context, d *delivery) error {
+	s := p.stream
 	if err := p.flush(ctx, d.deadLetters, d.state); err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -22,9 +23,9 @@ import (
 // fetchWait is how long a fetch may wait. A record ends the wait at once, so it costs no latency.
 const fetchWait = 5 * time.Second
 
-// partition owns the series of one input partition. Three goroutines read, compute and deliver; each
-// waits for the next, so a slow broker slows the reading and nothing piles up. All fields are the
-// second one's.
+// partition owns the series of one input partition. Four goroutines read, compute, publish and settle;
+// each waits for the next, so a slow broker slows the reading and nothing piles up. All fields but
+// the channel and the pool are the second one's.
 type partition struct {
 	*worker
 	forecaster *forecast.Stream
@@ -47,10 +48,11 @@ type partition struct {
 	// unpaged holds the series with an open incident that was too old to page.
 	unpaged map[string]bool
 
-	// next is being filled while previous is being written.
-	next, previous *delivery
-	deliveries     chan *delivery
-	keys           keyEvidence
+	// next is being filled, and spare holds deliveries that have been written.
+	next       *delivery
+	spare      sync.Pool
+	deliveries chan *delivery
+	keys       keyEvidence
 
 	readings []window.Reading
 	inputs   []forecast.Input
@@ -64,7 +66,7 @@ func runPartition(ctx context.Context, w *worker) error {
 	}
 	p := &partition{
 		worker: w, decoder: decoder, forecaster: w.stream.forecaster.Load(), began: time.Now(), unpaged: map[string]bool{},
-		next: w.stream.newDelivery(), previous: w.stream.newDelivery(), deliveries: make(chan *delivery),
+		next: w.stream.newDelivery(), spare: sync.Pool{New: func() any { return w.stream.newDelivery() }}, deliveries: make(chan *delivery),
 	}
 	name := fmt.Sprintf("%s/%d", w.stream.Name, w.number)
 	p.engine, p.watchdog = forecast.NewEngine(p.forecaster, name), detect.Watchdog{Name: name, After: w.stream.SilentAfter}
@@ -78,7 +80,10 @@ func runPartition(ctx context.Context, w *worker) error {
 	}
 	pages, start := make(chan *consume.Page), p.mark.Position
 	stages.Go(func() error { return unlessDone(reading, p.read(reading, start, pages)) })
-	stages.Go(func() error { return p.deliverAll(ctx) })
+	unsettled := make(chan *delivery, mostUnsettled)
+	defer func() { p.group.inFlight.Release(int64(len(unsettled))) }()
+	stages.Go(func() error { return p.publishAll(ctx, unsettled) })
+	stages.Go(func() error { return p.settleAll(ctx, unsettled) })
 	stages.Go(func() error {
 		defer close(p.deliveries)
 		if err := unlessDone(reading, p.compute(ctx, reading, pages)); err != nil {
@@ -267,7 +272,7 @@ func (p *partition) send(ctx context.Context, fill func(now time.Time)) error {
 	p.next.position = p.mark.Position
 	select {
 	case p.deliveries <- p.next:
-		p.next, p.previous = p.previous, p.next // To take this one, the writer has finished the other.
+		p.next = p.spare.Get().(*delivery)
 		return nil
 	case <-ctx.Done():
 		p.group.inFlight.Release(1)
