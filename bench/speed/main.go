@@ -26,7 +26,7 @@ type options struct {
 	Python string   `arg:"" help:"Python that runs the prototype."`
 	Data   string   `arg:"" type:"existingdir" help:"Folder that holds eval/ and train/."`
 	Rows   []string `enum:"${rows}" default:"${rows}" help:"Rows to measure, of ${rows}."`
-	Peers  bool     `help:"Also run the peers afresh, which takes ten minutes, and redraw their chart."`
+	Peers  bool     `help:"Also run the peers afresh, which takes minutes, and redraw their chart."`
 	Small  bool     `help:"Use a tenth of each size, to try the command."`
 }
 
