@@ -66,6 +66,9 @@ func TestApply(t *testing.T) {
 	for op := range opCount {
 		matchesPortable(t, func(a *arena, shape Shape, _ int) func([]float32) {
 			high := float32(math.Pow(80, a.random.Float64()))
+			if op.Sums() {
+				high = 1 // Large terms that cancel would show how each form rounds.
+			}
 			low := -high
 			if op == Log || op == Sqrt {
 				low = 1e-20
