@@ -87,16 +87,6 @@ func (t *Tape[T]) grow() {
 // Variable is New for a tensor whose gradient is wanted.
 func (t *Tape[T]) Variable(rows, cols int) Tensor { return t.result(rows, cols, true) }
 
-// Watch returns x as a tensor whose gradient is gathered, even if nothing before it learns.
-func (t *Tape[T]) Watch(x Tensor) Tensor {
-	if x.learns() || !t.recording {
-		return x
-	}
-	watched := t.Variable(x.Rows(), x.Cols())
-	t.assign(watched, x)
-	return watched
-}
-
 // result makes room for an operation's result and, if it learns, for its gradient just behind.
 func (t *Tape[T]) result(rows, cols int, learns bool) Tensor {
 	x := t.New(rows, cols)

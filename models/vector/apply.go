@@ -40,8 +40,8 @@ func Apply[T Float](op Op, data []T, shape Shape, dst, a, b, c View) {
 	if shape.Rows == 0 || shape.Cols == 0 {
 		return
 	}
-	var call assemblyCall
 	if hasAssembly[T](op, shape) {
+		var call assemblyCall
 		call.prepare(op, shape, &dst, &a, &b, &c)
 		call.run(address(data, 0))
 		return
